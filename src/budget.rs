@@ -1,0 +1,133 @@
+//! What a job may spend: time, memory and cores.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use crate::{Code, Error, Result};
+
+/// Whoever runs a job and shares the machine between jobs.
+pub trait Host: Send + Sync {
+    /// Called often while the job works. An error stops the job.
+    fn poll(&self) -> Result<()>;
+    /// Sets `bytes` of memory aside for the job.
+    fn reserve(&self, bytes: usize) -> Result<()>;
+    /// Gives back reserved memory.
+    fn release(&self, bytes: usize);
+    /// Calls `work` on this thread and on up to `helpers` idle cores, and returns when all are done.
+    fn share(&self, helpers: usize, work: &(dyn Fn() + Sync));
+}
+
+/// A job's deadline and its claim on its [`Host`]. Long loops call [`Budget::check`].
+#[derive(Clone)]
+pub struct Budget {
+    host: Arc<dyn Host>,
+    start: Instant,
+    timeout: Option<Duration>,
+}
+
+/// Memory set aside until this is dropped.
+#[must_use]
+pub struct Reservation {
+    host: Arc<dyn Host>,
+    bytes: usize,
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.host.release(self.bytes);
+    }
+}
+
+impl Budget {
+    /// A budget that ends `timeout` after `start`.
+    pub fn new(host: Arc<dyn Host>, start: Instant, timeout: Duration) -> Self {
+        Self { host, start, timeout: Some(timeout) }
+    }
+
+    /// All the time, memory and cores that the machine has.
+    pub fn unlimited() -> Self {
+        Self { host: Arc::new(WholeMachine), start: Instant::now(), timeout: None }
+    }
+
+    /// The same budget, ending no later than `timeout` after its start.
+    pub fn shortened(&self, timeout: Duration) -> Self {
+        let timeout = self.timeout.map_or(timeout, |own| own.min(timeout));
+        Self { timeout: Some(timeout), ..self.clone() }
+    }
+
+    /// Fails once the deadline has passed or the host wants the job stopped.
+    pub fn check(&self) -> Result<()> {
+        self.host.poll()?;
+        match self.timeout {
+            Some(timeout) if self.start.elapsed() >= timeout => Err(Error::new(
+                Code::Deadline,
+                format!("the job passed its deadline of {} ms", timeout.as_millis()),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Sets memory aside. Call it before any allocation that grows with the input.
+    pub fn reserve(&self, bytes: usize) -> Result<Reservation> {
+        self.host.reserve(bytes)?;
+        Ok(Reservation { host: self.host.clone(), bytes })
+    }
+
+    /// Sets aside room for a `rows` by `columns` array of `f64`.
+    pub fn reserve_floats(&self, rows: usize, columns: usize) -> Result<Reservation> {
+        self.reserve(rows.saturating_mul(columns).saturating_mul(size_of::<f64>()))
+    }
+
+    /// Applies `task` to each item, on spare cores if there are any, and returns the results in
+    /// order. On failure it returns the error of the earliest item, whatever the timing.
+    pub fn map<I, T>(&self, items: I, task: impl Fn(I::Item) -> Result<T> + Sync) -> Result<Vec<T>>
+    where
+        I: ExactSizeIterator + Send,
+        T: Send,
+    {
+        let run = |item| self.check().and_then(|()| task(item));
+        let count = items.len();
+        if count < 2 {
+            return items.map(run).collect();
+        }
+        let waiting = Mutex::new(Some(items.enumerate()));
+        let finished = Mutex::new(Vec::with_capacity(count));
+        let next = || waiting.lock().ok()?.as_mut()?.next();
+        self.host.share(count - 1, &|| {
+            while let Some((index, item)) = next() {
+                let result = run(item);
+                if result.is_err() {
+                    *waiting.lock().expect("no task runs under the lock") = None;
+                }
+                finished.lock().expect("no task runs under the lock").push((index, result));
+            }
+        });
+        let mut finished = finished.into_inner().expect("no task runs under the lock");
+        finished.sort_unstable_by_key(|&(index, _)| index);
+        finished.into_iter().map(|(_, result)| result).collect()
+    }
+}
+
+/// The host of library calls, which have the machine to themselves.
+struct WholeMachine;
+
+impl Host for WholeMachine {
+    fn poll(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn reserve(&self, _: usize) -> Result<()> {
+        Ok(())
+    }
+
+    fn release(&self, _: usize) {}
+
+    fn share(&self, helpers: usize, work: &(dyn Fn() + Sync)) {
+        static SPARE_CORES: OnceLock<usize> = OnceLock::new();
+        let spare = *SPARE_CORES.get_or_init(|| rayon::current_num_threads() - 1);
+        rayon::in_place_scope(|scope| {
+            (0..helpers.min(spare)).for_each(|_| scope.spawn(|_| work()));
+            work();
+        });
+    }
+}

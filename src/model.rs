@@ -1,0 +1,1 @@
+//! The portable model, and the only prediction code.

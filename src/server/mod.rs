@@ -1,0 +1,1 @@
+//! The HTTP service: the only module that knows axum and tokio.
