@@ -32,6 +32,13 @@ pub struct Reservation {
     bytes: usize,
 }
 
+impl Reservation {
+    /// Takes over another reservation of the same job.
+    pub fn absorb(&mut self, mut other: Self) {
+        self.bytes += std::mem::take(&mut other.bytes);
+    }
+}
+
 impl Drop for Reservation {
     fn drop(&mut self) {
         self.host.release(self.bytes);

@@ -1,16 +1,33 @@
 //! One decoder for each format. They know formats, and nothing of what options mean.
 
+mod body;
+mod cells;
+mod columns;
+mod csv;
+mod json;
+mod ledger;
+mod number;
+mod slots;
+
+use bytes::Bytes;
 use serde_json::{Map, Value};
 
+use self::body::{Format, MediaType};
+use self::ledger::Ledger;
 use super::Request;
 use crate::budget::Reservation;
 use crate::data::Matrix;
 use crate::data::table::{Cells, Table};
-use crate::{Budget, Result};
+use crate::{Budget, Code, Error, Result};
 
 /// The fields of a JSON request that hold one value for each row.
 pub const ROW_FIELDS: [&str; 6] =
     ["y", "sample_weights", "offset", "exposure", "fold_ids", "groups"];
+
+/// The most rows that a matrix or a table may have.
+const MAX_ROWS: usize = 1_000_000_000;
+/// The most columns that a dense matrix or a table may have.
+const MAX_COLUMNS: usize = 2_000_000;
 
 /// A request's body, taken apart.
 #[derive(Default)]
@@ -28,12 +45,26 @@ pub struct Envelope {
 }
 
 /// Decompresses the body and takes it apart.
-pub fn open(_request: Request, _budget: &Budget) -> Result<Envelope> {
-    todo!()
+pub fn open(request: Request, budget: &Budget) -> Result<Envelope> {
+    let media = MediaType::parse(request.content_type.as_deref())?;
+    let encoding = request.content_encoding.as_deref().unwrap_or_default();
+    let body = body::decompress(request.body, encoding, request.max_body_bytes, budget)?;
+    match media.format {
+        Format::Json => json::open(media.text(body, budget)?, budget),
+        _ => {
+            let table = RawTable::new(&media, body, budget)?;
+            Ok(Envelope { table: Some(table), ..Envelope::default() })
+        }
+    }
 }
 
 /// A table in the format that it came in.
-pub struct RawTable {}
+pub struct RawTable(Source);
+
+enum Source {
+    Json(Bytes, json::Layout),
+    Delimited(Bytes),
+}
 
 /// How one column is to be read.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,15 +88,57 @@ pub struct Dialect {
     pub decimal: Option<u8>,
 }
 
+/// Sees a table's column names and says how to read each.
+type Choose<'a> = &'a mut dyn FnMut(&[String]) -> Result<Vec<Kind>>;
+
 impl RawTable {
+    fn new(media: &MediaType, file: Bytes, budget: &Budget) -> Result<Self> {
+        Ok(Self(match media.format {
+            Format::Json => json::open_table(media.text(file, budget)?, budget)?,
+            Format::Delimited => Source::Delimited(media.text(file, budget)?),
+            _ => return Err(Error::new(Code::UnsupportedMediaType, "send JSON or CSV")),
+        }))
+    }
+
     /// Reads the table. `choose` sees the column names, less any unnamed index column, and says
     /// how to read each. The reservation covers the table's memory.
     pub fn read(
         self,
-        _dialect: Dialect,
-        _choose: &mut dyn FnMut(&[String]) -> Result<Vec<Kind>>,
-        _budget: &Budget,
+        dialect: Dialect,
+        choose: &mut dyn FnMut(&[String]) -> Result<Vec<Kind>>,
+        budget: &Budget,
     ) -> Result<(Table, Reservation)> {
-        todo!()
+        let ledger = Ledger::new(budget)?;
+        let table = match self.0 {
+            Source::Json(text, layout) => json::read_table(&text, &layout, choose, &ledger),
+            Source::Delimited(text) => csv::read(&text, dialect, choose, &ledger),
+        }?;
+        Ok((table, ledger.close()))
     }
+}
+
+fn unreadable(detail: impl Into<String>) -> Error {
+    Error::new(Code::Unreadable, detail)
+}
+
+/// Fails if there are more than `limit` of `what`.
+fn within(count: usize, limit: usize, what: &str) -> Result<()> {
+    if count <= limit {
+        return Ok(());
+    }
+    Err(Error::new(Code::TooLarge, format!("the data is past the limit of {limit} {what}")))
+}
+
+/// The start of the caller's text, quoted for a message.
+fn excerpt(text: impl AsRef<[u8]>) -> String {
+    const SHOWN: usize = 60;
+    let text = text.as_ref();
+    let ellipsis = if text.len() > SHOWN { "…" } else { "" };
+    format!("{:?}{ellipsis}", String::from_utf8_lossy(&text[..text.len().min(SHOWN)]))
+}
+
+/// The line of `text` that the byte `at` is on, counted from 1.
+fn line_number(text: &[u8], at: usize) -> usize {
+    let count = |byte| memchr::memchr_iter(byte, &text[..at.min(text.len())]).count();
+    1 + count(b'\n').max(count(b'\r'))
 }
