@@ -1,8 +1,11 @@
 //! Data in memory: the only module that knows dense from sparse.
 
 mod dataset;
+pub mod encoding;
 mod matrix;
 mod moments;
+pub mod names;
+mod precise;
 pub mod table;
 
 pub use dataset::{Dataset, Imputed};

@@ -3,3 +3,4 @@ mod cross_validation;
 mod numerics;
 mod oracle;
 mod plot;
+mod support;
