@@ -77,16 +77,17 @@ impl Header {
                 cells[column] = settled;
             }
             if !kinds.contains(&Kind::Text) {
-                return self.into_table(rows, cells);
+                return self.into_table(rows, cells.into_iter().flatten().collect());
             }
         }
     }
 
-    /// The table of `cells`, which has `None` for each skipped column.
-    pub fn into_table(self, rows: usize, cells: Vec<Option<Cells>>) -> Result<Table> {
+    /// The table of `cells`, which has an entry for each column that is not skipped.
+    pub fn into_table(self, rows: usize, cells: Vec<Cells>) -> Result<Table> {
         let mut table = Table { rows, columns: Vec::new(), warnings: self.warnings };
-        for (index, (name, cells)) in self.names.into_iter().zip(cells).enumerate() {
-            let Some(cells) = cells else { continue };
+        let used =
+            self.names.into_iter().enumerate().filter(|name| self.kinds[name.0] != Kind::Skip);
+        for ((index, name), cells) in used.zip(cells) {
             if let Cells::Text { levels, .. } = &cells {
                 match (name.is_empty(), levels.first()) {
                     (true, None) => continue,

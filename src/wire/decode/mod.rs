@@ -1,9 +1,11 @@
 //! One decoder for each format. They know formats, and nothing of what options mean.
 
+mod arrow;
 mod body;
 mod cells;
 mod columns;
 mod csv;
+mod form;
 mod json;
 mod ledger;
 mod number;
@@ -51,6 +53,10 @@ pub fn open(request: Request, budget: &Budget) -> Result<Envelope> {
     let body = body::decompress(request.body, encoding, request.max_body_bytes, budget)?;
     match media.format {
         Format::Json => json::open(media.text(body, budget)?, budget),
+        Format::Form => {
+            let header = request.content_type.unwrap_or_default();
+            form::open(body, &header, request.max_body_bytes, budget)
+        }
         _ => {
             let table = RawTable::new(&media, body, budget)?;
             Ok(Envelope { table: Some(table), ..Envelope::default() })
@@ -64,6 +70,8 @@ pub struct RawTable(Source);
 enum Source {
     Json(Bytes, json::Layout),
     Delimited(Bytes),
+    Arrow(Bytes),
+    Parquet(Bytes),
 }
 
 /// How one column is to be read.
@@ -96,7 +104,11 @@ impl RawTable {
         Ok(Self(match media.format {
             Format::Json => json::open_table(media.text(file, budget)?, budget)?,
             Format::Delimited => Source::Delimited(media.text(file, budget)?),
-            _ => return Err(Error::new(Code::UnsupportedMediaType, "send JSON or CSV")),
+            Format::Arrow => Source::Arrow(file),
+            Format::Parquet => Source::Parquet(file),
+            Format::Form => {
+                return Err(body::unsupported("the `data` part cannot be another form"));
+            }
         }))
     }
 
@@ -112,6 +124,8 @@ impl RawTable {
         let table = match self.0 {
             Source::Json(text, layout) => json::read_table(&text, &layout, choose, &ledger),
             Source::Delimited(text) => csv::read(&text, dialect, choose, &ledger),
+            Source::Arrow(file) => arrow::ipc::read(file, choose, &ledger),
+            Source::Parquet(file) => arrow::parquet::read(file, choose, &ledger),
         }?;
         Ok((table, ledger.close()))
     }
