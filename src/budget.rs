@@ -9,6 +9,8 @@ use crate::{Code, Error, Result};
 pub trait Host: Send + Sync {
     /// Called often while the job works. An error stops the job.
     fn poll(&self) -> Result<()>;
+    /// Told that the job now ends `timeout` after its start, even if it is waiting then.
+    fn shorten(&self, _timeout: Duration) {}
     /// Sets `bytes` of memory aside for the job.
     fn reserve(&self, bytes: usize) -> Result<()>;
     /// Gives back reserved memory.
@@ -56,9 +58,11 @@ impl Budget {
         Self { host: Arc::new(WholeMachine), start: Instant::now(), timeout: None }
     }
 
-    /// The same budget, ending no later than `timeout` after its start.
+    /// The same budget, ending no later than `timeout` after its start. The host may hold the
+    /// whole job to it.
     pub fn shortened(&self, timeout: Duration) -> Self {
         let timeout = self.timeout.map_or(timeout, |own| own.min(timeout));
+        self.host.shorten(timeout);
         Self { timeout: Some(timeout), ..self.clone() }
     }
 
@@ -66,10 +70,7 @@ impl Budget {
     pub fn check(&self) -> Result<()> {
         self.host.poll()?;
         match self.timeout {
-            Some(timeout) if self.start.elapsed() >= timeout => Err(Error::new(
-                Code::Deadline,
-                format!("the job passed its deadline of {} ms", timeout.as_millis()),
-            )),
+            Some(timeout) if self.start.elapsed() >= timeout => Err(deadline_passed(timeout)),
             _ => Ok(()),
         }
     }
@@ -113,6 +114,15 @@ impl Budget {
         finished.sort_unstable_by_key(|&(index, _)| index);
         finished.into_iter().map(|(_, result)| result).collect()
     }
+}
+
+pub(crate) fn deadline_passed(timeout: Duration) -> Error {
+    let detail = format!(
+        "the job passed its deadline of {} ms; make it smaller, or allow it longer with \
+         `timeout_ms` and --timeout-ms",
+        timeout.as_millis(),
+    );
+    Error::new(Code::Deadline, detail)
 }
 
 /// The host of library calls, which have the machine to themselves.

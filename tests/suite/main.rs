@@ -3,4 +3,5 @@ mod cross_validation;
 mod numerics;
 mod oracle;
 mod plot;
+mod service;
 mod support;

@@ -1,0 +1,118 @@
+//! The command line.
+
+use std::io;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize, ParseIntError};
+use std::time::Duration;
+
+use clap::builder::NonEmptyStringValueParser;
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+/// An HTTP service that fits exact, certified elastic net models.
+// Not `Debug`, so that the key cannot reach a log.
+#[derive(Clone, clap::Parser)]
+#[command(name = "enetd", version)]
+pub struct Config {
+    /// The address to serve on. Port 0 takes a free port, which is logged.
+    #[arg(long, env = "ENETD_LISTEN", value_name = "ADDRESS", value_parser = address)]
+    #[arg(default_value = "127.0.0.1:8080")]
+    pub listen: SocketAddr,
+
+    /// How many cores jobs may keep busy. The default is all that are available.
+    #[arg(long, env = "ENETD_WORKERS", value_name = "N", default_value_t = available_cores())]
+    pub workers: NonZeroUsize,
+
+    /// How many jobs may wait their turn before more are refused.
+    #[arg(long, env = "ENETD_QUEUE", value_name = "N", default_value_t = 256)]
+    pub queue: usize,
+
+    /// The largest body, both as sent and decompressed.
+    #[arg(long, env = "ENETD_MAX_BODY_BYTES", value_name = "BYTES", default_value = "536870912")]
+    pub max_body_bytes: NonZeroUsize,
+
+    /// The memory that all jobs share. The default is half of the container's or the host's.
+    #[arg(long, env = "ENETD_MAX_MEMORY_BYTES", value_name = "BYTES")]
+    #[arg(default_value_t = half_the_memory())]
+    pub max_memory_bytes: NonZeroUsize,
+
+    /// How many connections may be open at once.
+    #[arg(long, env = "ENETD_MAX_CONNECTIONS", value_name = "N", default_value = "1000")]
+    pub max_connections: NonZeroU32,
+
+    /// The deadline of a job, covering its upload, wait and solve.
+    #[arg(long = "timeout-ms", env = "ENETD_TIMEOUT_MS", value_name = "MS")]
+    #[arg(value_parser = positive_milliseconds, default_value = "300000")]
+    pub timeout: Duration,
+
+    /// How long a client may stall over its headers, its body or a reply, or stay idle.
+    #[arg(long = "io-timeout-ms", env = "ENETD_IO_TIMEOUT_MS", value_name = "MS")]
+    #[arg(value_parser = positive_milliseconds, default_value = "10000")]
+    pub io_timeout: Duration,
+
+    /// How long jobs may go on after SIGTERM.
+    #[arg(long = "drain-ms", env = "ENETD_DRAIN_MS", value_name = "MS")]
+    #[arg(value_parser = milliseconds, default_value = "25000")]
+    pub drain: Duration,
+
+    /// Makes the POST routes demand `Authorization: Bearer KEY`.
+    #[arg(long, env = "ENETD_API_KEY", value_name = "KEY", hide_env_values = true)]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    pub api_key: Option<String>,
+
+    /// The form of the log, which goes to standard error.
+    #[arg(long, env = "ENETD_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    pub log_format: LogFormat,
+
+    /// The least level to log: debug, info, warn, error or off.
+    #[arg(long, env = "ENETD_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    pub log_level: tracing::level_filters::LevelFilter,
+
+    /// Asks the server at --listen whether it is ready, and exits with 0 or 1.
+    #[arg(long)]
+    pub health_check: bool,
+}
+
+/// The form of the log.
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum LogFormat {
+    /// Lines for people.
+    Text,
+    /// One JSON object a line.
+    Json,
+}
+
+fn address(text: &str) -> io::Result<SocketAddr> {
+    let first = text.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6);
+    first.ok_or_else(|| io::Error::other("the name has no address"))
+}
+
+fn milliseconds(text: &str) -> Result<Duration, ParseIntError> {
+    text.parse().map(Duration::from_millis)
+}
+
+fn positive_milliseconds(text: &str) -> Result<Duration, ParseIntError> {
+    text.parse().map(NonZeroU64::get).map(Duration::from_millis)
+}
+
+fn available_cores() -> NonZeroUsize {
+    std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
+fn half_the_memory() -> NonZeroUsize {
+    const IF_UNKNOWN: NonZeroUsize = NonZeroUsize::new(1 << 30).unwrap();
+    let half = memory_allowed().and_then(|bytes| usize::try_from(bytes / 2).ok());
+    half.and_then(NonZeroUsize::new).unwrap_or(IF_UNKNOWN)
+}
+
+fn memory_allowed() -> Option<u64> {
+    let mut system = System::new().ok()?;
+    system.refresh_memory();
+    // A container's limit is on the root of its cgroup tree, and a systemd unit's on a branch.
+    let own_group = sysinfo::get_current_pid().ok().and_then(|pid| {
+        let only = ProcessesToUpdate::Some(&[pid]);
+        system.refresh_processes_specifics(only, false, ProcessRefreshKind::nothing());
+        system.process(pid)?.cgroup_limits()
+    });
+    let limits = own_group.into_iter().chain(system.cgroup_limits());
+    Some(limits.map(|limits| limits.total_memory).fold(system.total_memory(), u64::min))
+}
