@@ -1,5 +1,6 @@
 //! The integration tests, in one binary so that they link once.
 mod cross_validation;
+mod formats;
 mod numerics;
 mod oracle;
 mod plot;
