@@ -86,12 +86,15 @@ pub struct Error {
     pub row: Option<usize>,
     /// The column at fault.
     pub column: Option<ColumnId>,
+    /// The table's columns, when the error is that none was named as the target.
+    pub columns: Box<[String]>,
 }
 
 impl Error {
     /// An error with no place.
     pub fn new(code: Code, detail: impl Into<String>) -> Self {
-        Self { code, detail: detail.into(), field: None, row: None, column: None }
+        let (detail, columns) = (detail.into(), Box::default());
+        Self { code, detail, field: None, row: None, column: None, columns }
     }
 
     /// An error in the option `field`.

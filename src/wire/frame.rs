@@ -93,8 +93,13 @@ impl Frame {
         let roles = columns::roles(options);
         if let Some(raw) = envelope.table {
             let dialect = Dialect { delimiter: options.delimiter, decimal: options.decimal };
+            let has_y = envelope.row_fields.iter().any(|(name, _)| *name == "y");
             let mut features = Vec::new();
             let mut choose = |names: &[String]| {
+                if options.target.is_none() && options.model.is_none() && !has_y {
+                    let detail = "`target` is required: name the column to predict";
+                    return Err(Error { columns: names.into(), ..Error::option("target", detail) });
+                }
                 let selection = columns::select(names, options)?;
                 features = places_once_read(&selection.kinds, &selection.features);
                 Ok(selection.kinds)

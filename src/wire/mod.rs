@@ -22,7 +22,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use decode::Envelope;
 use frame::Frame;
-pub use openapi::openapi_yaml;
+pub use openapi::{openapi_json, openapi_yaml};
 use options::Options;
 use plan::Plan;
 pub use problem::{problem_json, status};

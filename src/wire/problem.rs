@@ -32,6 +32,10 @@ pub struct Problem<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     column: Option<&'a ColumnId>,
+    /// The table's columns, when the error is that `target` is absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    columns: Option<&'a [String]>,
 }
 
 impl<'a> From<&'a Error> for Problem<'a> {
@@ -58,9 +62,20 @@ impl<'a> From<&'a Error> for Problem<'a> {
             Code::Busy | Code::Draining => (503, "Service Unavailable"),
             Code::Deadline => (504, "Gateway Timeout"),
         };
-        let Error { code, detail, field, row, column } = error;
+        let Error { code, detail, field, row, column, columns } = error;
+        let columns = (!columns.is_empty()).then_some(&**columns);
         let (field, column) = (field.as_deref(), column.as_ref());
-        Self { r#type: "about:blank", title, status, code: *code, detail, field, row: *row, column }
+        Self {
+            r#type: "about:blank",
+            title,
+            status,
+            code: *code,
+            detail,
+            field,
+            row: *row,
+            column,
+            columns,
+        }
     }
 }
 

@@ -62,8 +62,7 @@ impl Origin {
 /// Refuses a frame that has no response or no features.
 pub fn check_roles(frame: &Frame) -> Result<()> {
     let (field, detail) = match (&frame.x, frame.field("y")) {
-        (Some(_), None) => ("y", "`y` is required beside `x`"),
-        (None, None) => ("target", "`target` is required: name the column to predict"),
+        (_, None) => ("y", "`y` is required beside `x`"),
         (Some(x), _) if x.columns() == 0 => ("x", "the data is empty: `x` has no columns"),
         (None, _) if frame.columns.is_empty() => ("features", "no column is left to be a feature"),
         _ => return Ok(()),

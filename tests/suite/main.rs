@@ -1,4 +1,5 @@
 //! The integration tests, in one binary so that they link once.
+mod api;
 mod cross_validation;
 mod formats;
 mod numerics;

@@ -13,7 +13,7 @@ pub use catalogue::{CATALOGUE, Entry, FoldStrategy, MAX_FOLDS, Missing, Options,
 pub use per_feature::{ConstraintShape, Values};
 use scope::{BATCH, CV, FIT, MATRIX, SUMS, Scope, TABLE};
 use serde_json::Value;
-pub use shapes::{Number, Shape, reference, within};
+pub use shapes::{Number, Shape, within};
 
 use super::Route;
 use super::decode::Envelope;

@@ -1,0 +1,3 @@
+//! The routes, from a request's bytes to its reply's.
+
+mod openapi;

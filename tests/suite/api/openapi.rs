@@ -1,0 +1,65 @@
+//! The spec is the committed one, hangs together, and describes what the routes really answer.
+
+use enetd::wire::{self, Route};
+use serde_json::Value;
+
+use crate::support::post;
+
+fn spec() -> Value {
+    serde_json::from_str(&wire::openapi_json()).unwrap()
+}
+
+fn resolve<'a>(spec: &'a Value, node: &'a Value) -> &'a Value {
+    match node["$ref"].as_str() {
+        Some(address) => spec.pointer(&address[1..]).unwrap_or_else(|| panic!("no {address}")),
+        None => node,
+    }
+}
+
+#[test]
+fn the_committed_file_is_current() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/openapi.yaml");
+    if std::env::var_os("UPDATE_OPENAPI").is_some() {
+        std::fs::write(path, wire::openapi_yaml()).unwrap();
+    }
+    let is_current = std::fs::read_to_string(path).unwrap() == wire::openapi_yaml();
+    assert!(is_current, "run `UPDATE_OPENAPI=1 cargo test openapi` and commit openapi.yaml");
+}
+
+#[test]
+fn every_reference_resolves_and_every_schema_is_used() {
+    fn walk<'a>(spec: &'a Value, node: &'a Value, used: &mut Vec<&'a str>) {
+        if let Some(address) = node["$ref"].as_str().filter(|address| !used.contains(address)) {
+            used.push(address);
+            walk(spec, resolve(spec, node), used);
+        }
+        node.as_array().into_iter().flatten().for_each(|item| walk(spec, item, used));
+        node.as_object().into_iter().flatten().for_each(|(_, item)| walk(spec, item, used));
+    }
+    let (spec, mut used) = (spec(), Vec::new());
+    walk(&spec, &spec["paths"], &mut used);
+    for name in spec["components"]["schemas"].as_object().unwrap().keys() {
+        assert!(used.contains(&&*format!("#/components/schemas/{name}")), "{name} is unused");
+    }
+}
+
+#[test]
+fn every_example_works_and_its_reply_has_only_described_fields() {
+    let spec = spec();
+    for route in Route::ALL {
+        let operation = &spec["paths"][route.path()]["post"];
+        let schema = &operation["responses"]["200"]["content"]["application/json"]["schema"];
+        let schema = resolve(&spec, schema);
+        let parts = schema["allOf"].as_array().map_or(vec![schema], |all| all.iter().collect());
+        let examples = &operation["requestBody"]["content"]["application/json"]["examples"];
+        assert!(!examples.as_object().unwrap().is_empty());
+        for example in examples.as_object().unwrap().values() {
+            let reply = post(route.path(), &example["value"]).ok();
+            assert!(!reply.to_string().contains(r#""error":"#), "{reply}");
+            for name in reply.as_object().unwrap().keys() {
+                let has = |part: &&Value| resolve(&spec, part)["properties"].get(name).is_some();
+                assert!(parts.iter().any(has), "{name} of {}", route.path());
+            }
+        }
+    }
+}
