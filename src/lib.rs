@@ -6,7 +6,10 @@ pub mod error;
 pub mod family;
 pub mod fit;
 pub mod model;
+mod penalty;
+mod problem;
 pub mod server;
+mod solver;
 pub mod spec;
 pub mod wire;
 

@@ -1,6 +1,8 @@
 //! The rows that a model is fitted to.
 
 use super::matrix::{Matrix, gather};
+use crate::budget::Reservation;
+use crate::{Budget, Result};
 
 /// Features and a response. Every number is finite and every vector has an entry for each row.
 #[derive(Clone, Debug)]
@@ -56,6 +58,35 @@ impl Dataset {
             offset: self.offset.as_deref().map(|offset| gather(offset, kept)),
             imputed: imputed.collect(),
         }
+    }
+
+    /// The sum of the sample weights.
+    pub fn total_weight(&self) -> f64 {
+        self.weights.as_ref().map_or(self.rows() as f64, |weights| weights.iter().sum())
+    }
+
+    /// Each row's share of the total weight.
+    pub(crate) fn shares(&self) -> Vec<f64> {
+        let total = self.total_weight();
+        match &self.weights {
+            Some(weights) => weights.iter().map(|weight| weight / total).collect(),
+            None => vec![1.0 / total; self.rows()],
+        }
+    }
+
+    /// A copy without the rows of weight 0, if there are any. They must not make a column look
+    /// varied, or classes look inseparable.
+    pub(crate) fn without_weightless_rows(
+        &self,
+        budget: &Budget,
+    ) -> Result<Option<(Self, Reservation)>> {
+        let Some(weights) = self.weights.as_ref().filter(|weights| weights.contains(&0.0)) else {
+            return Ok(None);
+        };
+        let memory = budget.reserve(self.bytes())?;
+        let kept: Vec<u32> =
+            (0..).zip(weights).filter(|(_, weight)| **weight > 0.0).map(|(row, _)| row).collect();
+        Ok(Some((self.select_rows(&kept), memory)))
     }
 
     /// For each entry of `imputed`, the weighted mean of the cells that are present, or 0 if none is.

@@ -5,6 +5,8 @@ use std::ops::Range;
 use arrow_buffer::ScalarBuffer;
 use ndarray::ArrayView2;
 
+use super::kernels::add_scaled;
+
 /// A column with at least one stored entry in this many rows is kept dense. It then costs at most
 /// a few times its entries, and can be centred before it is multiplied, which a nearly full column
 /// of timestamps needs.
@@ -31,6 +33,22 @@ enum Storage {
 pub(super) enum Column<'a> {
     Dense(&'a [f64]),
     Sparse(&'a [u32], &'a [f64]),
+}
+
+impl Column<'_> {
+    /// The part that lies in `range`, of `rows` in all. Sparse rows keep their numbers.
+    #[inline(always)]
+    pub(super) fn within(self, range: &Range<usize>, rows: usize) -> Self {
+        match self {
+            Self::Dense(values) => Self::Dense(&values[range.clone()]),
+            Self::Sparse(..) if range.len() == rows => self,
+            Self::Sparse(stored, values) => {
+                let find = |bound| stored.partition_point(|&row| (row as usize) < bound);
+                let part = find(range.start)..find(range.end);
+                Self::Sparse(&stored[part.clone()], &values[part])
+            }
+        }
+    }
 }
 
 impl Matrix {
@@ -90,6 +108,11 @@ impl Matrix {
         8 * self.entries() + 4 * self.sparse_rows.len() + size_of_val(&self.columns[..])
     }
 
+    pub(super) fn sparse_entries(&self) -> usize {
+        self.sparse_values.len()
+    }
+
+    #[inline]
     pub(super) fn column(&self, column: usize) -> Column<'_> {
         match &self.columns[column] {
             Storage::Dense(values) => Column::Dense(values),
@@ -102,9 +125,7 @@ impl Matrix {
     /// Adds `factor` times a column to `sums`, which has an entry for each row.
     pub fn add_column(&self, column: usize, factor: f64, sums: &mut [f64]) {
         match self.column(column) {
-            Column::Dense(values) => {
-                sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
-            }
+            Column::Dense(values) => add_scaled(sums, factor, values),
             Column::Sparse(rows, values) => {
                 for (&row, value) in rows.iter().zip(values) {
                     sums[row as usize] += factor * value;

@@ -1,7 +1,10 @@
 //! Data in memory: the only module that knows dense from sparse.
 
 mod dataset;
+pub(crate) mod design;
 pub mod encoding;
+pub(crate) mod gram;
+pub(crate) mod kernels;
 mod matrix;
 mod moments;
 pub mod names;

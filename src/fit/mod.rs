@@ -1,10 +1,16 @@
 //! Fitting: cross-validation runs paths, and a path solves and certifies one lambda after another.
 
+mod certificate;
 pub mod cv;
+mod grid;
+mod newton;
+mod path;
+mod tracer;
+
+pub use path::{path, prefers_moments};
 
 use crate::data::{Dataset, Moments};
-use crate::spec::{Grid, Solver, Spec};
-use crate::{Budget, Result};
+use crate::spec::Solver;
 
 /// Told how many steps are done and how many there are.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
@@ -81,20 +87,4 @@ pub struct Path {
     pub warnings: Vec<String>,
     /// Whether [`Solver::Auto`] had to fall back on Clarabel.
     pub fell_back: bool,
-}
-
-/// Fits a model at each lambda of `grid`. A single fit is a path of one lambda.
-pub fn path(
-    _source: Source,
-    _spec: &Spec,
-    _grid: &Grid,
-    _budget: &Budget,
-    _progress: Progress,
-) -> Result<Path> {
-    todo!()
-}
-
-/// Whether a path of `lambdas` points is cheaper from the data's [`Moments`] than from its rows.
-pub fn prefers_moments(_data: &Dataset, _spec: &Spec, _lambdas: usize) -> bool {
-    todo!()
 }

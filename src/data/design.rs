@@ -1,0 +1,344 @@
+//! The columns that solvers see, and their products with vectors.
+
+use std::ops::Range;
+
+use super::Dataset;
+use super::kernels::{self, LANES, Shifted};
+use super::matrix::{Column, Matrix};
+use crate::{Budget, Error, Result};
+
+/// Pairs of a column and its nonzero weight.
+pub type Weights = [(usize, f64)];
+
+/// A sparse entry costs about as much as this many dense ones.
+const SPARSE_COST: usize = 4;
+/// The fewest dense entries that repay waking another core.
+const ENTRIES_PER_TASK: usize = 200_000;
+/// This many rows of a few hundred columns stay in a core's cache between two uses.
+const CHUNK_ROWS: usize = 512;
+/// Squares of larger or smaller magnitudes, and their products, would leave the range of `f64`.
+const MAGNITUDES: Range<f64> = 1e-75..1e75;
+
+/// The features, then a column of ones, then `y − offset`. Dense columns can be shifted.
+pub struct Design<'a> {
+    x: &'a Matrix,
+    ones: Vec<f64>,
+    response: Vec<f64>,
+    shifts: Vec<f64>,
+    /// The mean cost of a column, in dense entries.
+    column_cost: usize,
+    pub(super) budget: &'a Budget,
+}
+
+/// A column's weighted mean, in two parts for twice the digits, and its variance.
+#[derive(Clone, Copy)]
+pub struct Summary {
+    pub mean: f64,
+    pub remainder: f64,
+    pub variance: f64,
+}
+
+impl Summary {
+    /// From the mean and the mean square of the column less `shift`.
+    pub(super) fn about(shift: f64, (first, second): (f64, f64)) -> Self {
+        let (mean, remainder) = exact_sum(shift, first);
+        let variance = second - first * first;
+        Self { mean, remainder, variance: if variance < 0.0 { 0.0 } else { variance } }
+    }
+}
+
+/// The rounded sum and what rounding took from it.
+pub(super) fn exact_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let from_b = sum - a;
+    (sum, (a - (sum - from_b)) + (b - from_b))
+}
+
+/// How many tasks to cut `cost` into. It depends on the work alone, so that the order of
+/// additions, and with it every digit of the answer, is the same however many cores are free.
+pub(super) fn task_count(cost: usize, most: usize) -> usize {
+    1 << (cost / ENTRIES_PER_TASK).min(most).clamp(1, 16).ilog2()
+}
+
+/// Cuts `range` into pieces of `size`.
+pub(super) fn pieces(
+    range: Range<usize>,
+    size: usize,
+) -> impl ExactSizeIterator<Item = Range<usize>> {
+    let (end, size) = (range.end, size.max(1));
+    range.step_by(size).map(move |start| start..end.min(start + size))
+}
+
+impl<'a> Design<'a> {
+    pub fn new(data: &'a Dataset, budget: &'a Budget) -> Self {
+        let mut response = data.y.clone();
+        if let Some(offset) = &data.offset {
+            kernels::add_scaled(&mut response, -1.0, offset);
+        }
+        let x = &data.x;
+        let cost = x.entries() + (SPARSE_COST - 1) * x.sparse_entries() + x.rows();
+        let (ones, shifts) = (vec![1.0; x.rows()], vec![0.0; x.columns() + 2]);
+        Self { x, ones, response, shifts, column_cost: cost.div_ceil(x.columns() + 1), budget }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.x.rows()
+    }
+
+    /// How many numbers the features store.
+    pub fn entries(&self) -> usize {
+        self.x.entries()
+    }
+
+    /// The index of the column `y − offset`.
+    pub fn response(&self) -> usize {
+        self.x.columns() + 1
+    }
+
+    /// Subtracts `shift` from a column unless that would fill in its zeros, and returns what it
+    /// subtracted. A sparse column's mean is small beside its spread, so it needs no shift.
+    pub fn shift(&mut self, column: usize, shift: f64) -> f64 {
+        if let Column::Dense(_) = self.column(column) {
+            self.shifts[column] = shift;
+        }
+        self.shifts[column]
+    }
+
+    #[inline]
+    pub(super) fn column(&self, column: usize) -> Column<'_> {
+        match column.checked_sub(self.x.columns()) {
+            None => self.x.column(column),
+            Some(0) => Column::Dense(&self.ones),
+            Some(_) => Column::Dense(&self.response),
+        }
+    }
+
+    #[inline]
+    pub(super) fn shifted<'v>(&self, column: usize, values: &'v [f64]) -> Shifted<'v> {
+        Shifted { values, shift: self.shifts[column] }
+    }
+
+    /// The cost of one pass over `columns`, in dense entries.
+    pub fn cost(&self, columns: &[usize]) -> usize {
+        let cost = |&column: &usize| match self.column(column) {
+            Column::Dense(values) => values.len(),
+            Column::Sparse(rows, _) => SPARSE_COST * rows.len(),
+        };
+        columns.iter().map(cost).sum()
+    }
+
+    /// Visits the row and value of each stored entry of a column.
+    pub fn for_each_entry(&self, column: usize, mut visit: impl FnMut(usize, f64)) {
+        match self.column(column) {
+            Column::Dense(values) => {
+                values
+                    .iter()
+                    .enumerate()
+                    .for_each(|(row, value)| visit(row, value - self.shifts[column]));
+            }
+            Column::Sparse(rows, values) => {
+                rows.iter().zip(values).for_each(|(&row, &value)| visit(row as usize, value));
+            }
+        }
+    }
+
+    /// The weighted sums of a column and of its squares.
+    pub fn sums(&self, column: usize, weights: &[f64]) -> (f64, f64) {
+        if let Column::Dense(values) = self.column(column) {
+            return kernels::sums(self.shifted(column, values), weights);
+        }
+        let (mut first, mut second) = (0.0, 0.0);
+        self.for_each_entry(column, |row, value| {
+            first += weights[row] * value;
+            second += weights[row] * value * value;
+        });
+        (first, second)
+    }
+
+    /// Summarises each feature and then the response, under row weights that sum to 1.
+    pub fn summaries(&self, shares: &[f64]) -> Result<Vec<Summary>> {
+        let summarize = |index: usize| {
+            let column = if index < self.x.columns() { index } else { self.response() };
+            let summary = match self.column(column) {
+                Column::Sparse(..) => Summary::about(0.0, self.sums(column, shares)),
+                Column::Dense(values) => {
+                    let about = |shift| {
+                        Summary::about(shift, kernels::sums(Shifted { values, shift }, shares))
+                    };
+                    // Starting from one of its values gives a constant column a variance of exactly 0.
+                    about(about(values[0]).mean)
+                }
+            };
+            self.check_magnitude(column, summary).map(|()| summary)
+        };
+        let count = self.x.columns() + 1;
+        let tasks = pieces(0..count, count.div_ceil(task_count(count * self.column_cost, count)));
+        Ok(self.budget.map(tasks, |task| task.map(summarize).collect::<Result<Vec<_>>>())?.concat())
+    }
+
+    /// Refuses a column whose squares overflow or vanish.
+    pub(super) fn check_magnitude(&self, column: usize, summary: Summary) -> Result<()> {
+        let is_constant = || match self.column(column) {
+            Column::Dense(values) => values.iter().all(|&value| value == values[0]),
+            Column::Sparse(_, values) => values.iter().all(|&value| value == 0.0),
+        };
+        let size = summary.mean.abs();
+        let in_range = MAGNITUDES.contains(&summary.variance.sqrt()) && size < MAGNITUDES.end;
+        if in_range || (size == 0.0 || MAGNITUDES.contains(&size)) && is_constant() {
+            return Ok(());
+        }
+        let advice = "has a mean or spread outside 1e-75 to 1e75, where squares lose their digits: rescale it";
+        Err(match column == self.response() {
+            true => Error::data(format!("the response {advice}")).in_field("y"),
+            false => Error::data(format!("feature {column} {advice}")).at_column(column),
+        })
+    }
+
+    /// Adds the weighted columns to `sums`, which has an entry for each row.
+    pub fn add_product(&self, weights: &Weights, sums: &mut [f64]) -> Result<()> {
+        let cost = weights.len() * self.column_cost;
+        let tasks = task_count(cost, cost / (16 * self.rows()));
+        if tasks == 1 {
+            self.add_product_in(0..self.rows(), weights, sums);
+            return Ok(());
+        }
+        let parts = self.budget.map(weights.chunks(weights.len().div_ceil(tasks)), |weights| {
+            let mut part = vec![0.0; self.rows()];
+            self.add_product_in(0..self.rows(), weights, &mut part);
+            Ok(part)
+        })?;
+        parts.iter().for_each(|part| kernels::add_scaled(sums, 1.0, part));
+        Ok(())
+    }
+
+    fn add_product_in(&self, rows: Range<usize>, weights: &Weights, sums: &mut [f64]) {
+        let mut dense = Vec::new();
+        for &(column, weight) in weights {
+            match self.column(column).within(&rows, self.rows()) {
+                Column::Dense(values) => dense.push((self.shifted(column, values), weight)),
+                Column::Sparse(stored, values) => {
+                    for (&row, value) in stored.iter().zip(values) {
+                        sums[row as usize - rows.start] += weight * value;
+                    }
+                }
+            }
+        }
+        kernels::add_columns(sums, dense.into_iter());
+    }
+
+    /// The product of each of `columns` with `vector`.
+    pub fn products(&self, columns: &[usize], vector: &[f64]) -> Result<Vec<f64>> {
+        let mut products = vec![[0.0]; columns.len()];
+        self.add_products(0..self.rows(), columns, vector.as_chunks().0, &mut products)?;
+        Ok(products.into_flattened())
+    }
+
+    /// Adds the products of each column's `rows` with `N` interleaved vectors to `sums`.
+    fn add_products<const N: usize>(
+        &self,
+        rows: Range<usize>,
+        columns: &[usize],
+        vectors: &[[f64; N]],
+        sums: &mut [[f64; N]],
+    ) -> Result<()> {
+        let cost = columns.len() * self.column_cost * rows.len() / self.rows();
+        let size = columns.len().div_ceil(task_count(cost, columns.len())).max(1);
+        self.budget.map(columns.chunks(size).zip(sums.chunks_mut(size)), |(columns, sums)| {
+            let mut dense = Vec::new();
+            kernels::vectorized(
+                #[inline(always)]
+                || {
+                    for (index, &column) in columns.iter().enumerate() {
+                        match self.column(column).within(&rows, self.rows()) {
+                            Column::Dense(values) => {
+                                dense.push((index, self.shifted(column, values)))
+                            }
+                            Column::Sparse(stored, values) => {
+                                let mut sum = sums[index];
+                                for (&row, value) in stored.iter().zip(values) {
+                                    let entries = &vectors[row as usize - rows.start];
+                                    (0..N).for_each(|lane| sum[lane] += value * entries[lane]);
+                                }
+                                sums[index] = sum;
+                            }
+                        }
+                    }
+                },
+            );
+            kernels::in_groups(dense.into_iter(), |group, count| {
+                let products =
+                    kernels::dot_group_interleaved(group.map(|(_, column)| column), vectors);
+                for ((index, _), product) in group[..count].iter().zip(products) {
+                    (0..N).for_each(|lane| sums[*index][lane] += product[lane]);
+                }
+            });
+            Ok(())
+        })?;
+        Ok(())
+    }
+
+    /// One pass over the rows for up to [`LANES`] models. For each chunk of rows, `transform`
+    /// turns a model's predictions into a vector, and returns numbers to total. The result has,
+    /// for each model, those totals and the products of `columns` with that vector.
+    pub fn sweep<const T: usize>(
+        &self,
+        models: &[&Weights],
+        columns: &[usize],
+        transform: impl Fn(Range<usize>, &mut [f64]) -> [f64; T] + Sync,
+    ) -> Result<Vec<([f64; T], Vec<f64>)>> {
+        match models.len() {
+            1 => self.sweep_interleaved::<1, T>(models, columns, transform),
+            _ => self.sweep_interleaved::<LANES, T>(models, columns, transform),
+        }
+    }
+
+    fn sweep_interleaved<const N: usize, const T: usize>(
+        &self,
+        models: &[&Weights],
+        columns: &[usize],
+        transform: impl Fn(Range<usize>, &mut [f64]) -> [f64; T] + Sync,
+    ) -> Result<Vec<([f64; T], Vec<f64>)>> {
+        // The sparser the columns, the more rows it takes to repay finding a chunk in each.
+        let chunk_rows = CHUNK_ROWS * self.rows().div_ceil(self.column_cost);
+        let cost = columns.len() * self.column_cost + 16 * models.len() * self.rows();
+        let tasks = task_count(cost, self.rows() / (2 * chunk_rows));
+        let _memory = self
+            .budget
+            .reserve_floats(N * (tasks + 1), columns.len() + 2 * chunk_rows.min(self.rows()))?;
+        let parts =
+            self.budget.map(pieces(0..self.rows(), self.rows().div_ceil(tasks)), |task| {
+                let (mut totals, mut products) = ([[0.0; T]; N], vec![[0.0; N]; columns.len()]);
+                let (mut vector, mut vectors) = (Vec::new(), Vec::new());
+                let size = task.len().div_ceil((task.len() / chunk_rows).max(1));
+                for rows in pieces(task, size.next_multiple_of(LANES)) {
+                    vectors.resize(rows.len(), [0.0; N]);
+                    for (lane, model) in models.iter().enumerate() {
+                        vector.clear();
+                        vector.resize(rows.len(), 0.0);
+                        match rows.len() == self.rows() {
+                            true => self.add_product(model, &mut vector)?,
+                            false => self.add_product_in(rows.clone(), model, &mut vector),
+                        }
+                        let sums = transform(rows.clone(), &mut vector);
+                        (0..T).for_each(|index| totals[lane][index] += sums[index]);
+                        vectors
+                            .iter_mut()
+                            .zip(&vector)
+                            .for_each(|(entries, &entry)| entries[lane] = entry);
+                    }
+                    self.add_products(rows, columns, &vectors, &mut products)?;
+                }
+                Ok((totals, products))
+            })?;
+        let (totals, products) = (parts.into_iter())
+            .reduce(|mut sum, part| {
+                kernels::add_scaled(sum.0.as_flattened_mut(), 1.0, part.0.as_flattened());
+                kernels::add_scaled(sum.1.as_flattened_mut(), 1.0, part.1.as_flattened());
+                sum
+            })
+            .expect("there is at least one row");
+        let of_model =
+            |lane: usize| (totals[lane], products.iter().map(|lanes| lanes[lane]).collect());
+        Ok((0..models.len()).map(of_model).collect())
+    }
+}

@@ -1,0 +1,244 @@
+//! Products of columns with columns.
+
+use std::ops::Range;
+
+use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::reborrow::ReborrowMut;
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+
+use super::design::{Design, Weights, pieces, task_count};
+use super::kernels::{self, Shifted};
+use super::matrix::Column;
+use crate::{Budget, Result};
+
+/// How many rows or columns are copied out for one matrix product.
+const DEPTH: usize = 256;
+/// A matrix product does about this many multiplications in the time that reading an entry takes.
+pub const PRODUCT_SPEEDUP: usize = 12;
+
+impl Design<'_> {
+    /// The weighted products of all `columns` (the result's rows) with those from `first_new` on.
+    pub fn gram(&self, columns: &[usize], first_new: usize, weights: &[f64]) -> Result<Mat<f64>> {
+        let (mut dense, mut dense_at, mut sparse_at) = (Vec::new(), Vec::new(), Vec::new());
+        for (position, &column) in columns.iter().enumerate() {
+            if let Column::Dense(values) = self.column(column) {
+                dense.push(self.shifted(column, values));
+                dense_at.push(position);
+            } else {
+                sparse_at.push(position);
+            }
+        }
+        let first_new_dense = dense_at.partition_point(|&position| position < first_new);
+        let dense_gram = dense_gram(&dense, first_new_dense, weights, self.budget)?;
+        if sparse_at.is_empty() {
+            return Ok(dense_gram);
+        }
+
+        let _memory = self.budget.reserve_floats(3, self.rows() + self.cost(columns) / 4)?;
+        let mut gram = Mat::zeros(columns.len(), columns.len() - first_new);
+        let mut set = |a: usize, b: usize, product| {
+            for (row, column) in [(a, b), (b, a)] {
+                if column >= first_new {
+                    gram[(row, column - first_new)] = product;
+                }
+            }
+        };
+        for (index, &a) in dense_at.iter().enumerate() {
+            self.budget.check()?;
+            for (new, &b) in dense_at[first_new_dense..].iter().enumerate() {
+                set(a, b, dense_gram[(index, new)]);
+            }
+            let Shifted { values, shift } = dense[index];
+            for &b in sparse_at.iter().filter(|&&b| a.max(b) >= first_new) {
+                let mut product = 0.0;
+                self.for_each_entry(columns[b], |row, value| {
+                    product += weights[row] * value * (values[row] - shift);
+                });
+                set(a, b, product);
+            }
+        }
+        let sparse = sparse_at.iter().map(|&position| (position, columns[position]));
+        let (starts, entries) = self.by_row(sparse.clone());
+        for (position, column) in sparse.filter(|&(position, _)| position >= first_new) {
+            self.budget.check()?;
+            let products = gram.col_as_slice_mut(position - first_new);
+            self.for_each_entry(column, |row, value| {
+                for &(other, entry) in &entries[starts[row]..starts[row + 1]] {
+                    products[other] += weights[row] * (value * entry);
+                }
+            });
+        }
+        Ok(gram)
+    }
+
+    /// The entries of labelled columns, sorted by row, and where each row starts.
+    fn by_row(
+        &self,
+        columns: impl Iterator<Item = (usize, usize)> + Clone,
+    ) -> (Vec<usize>, Vec<(usize, f64)>) {
+        let mut starts = vec![0; self.rows() + 2];
+        columns
+            .clone()
+            .for_each(|(_, column)| self.for_each_entry(column, |row, _| starts[row + 2] += 1));
+        (1..starts.len()).for_each(|row| starts[row] += starts[row - 1]);
+        let mut entries = vec![(0, 0.0); starts[self.rows() + 1]];
+        for (label, column) in columns {
+            self.for_each_entry(column, |row, value| {
+                entries[starts[row + 1]] = (label, value);
+                starts[row + 1] += 1;
+            });
+        }
+        (starts, entries)
+    }
+
+    /// Adds `factor·x·xᵀ` for each column `x` to the lower triangle of `kernel`.
+    pub fn add_outer_products(&self, factors: &Weights, mut kernel: MatMut<f64>) -> Result<()> {
+        let mut dense = Vec::new();
+        for &(column, factor) in factors {
+            match self.column(column) {
+                Column::Dense(values) => dense.push((self.shifted(column, values), factor)),
+                Column::Sparse(rows, values) => {
+                    for (index, (&a, first)) in rows.iter().zip(values).enumerate() {
+                        for (&b, second) in rows[index..].iter().zip(&values[index..]) {
+                            kernel[(b as usize, a as usize)] += factor * first * second;
+                        }
+                    }
+                }
+            }
+        }
+        let _memory = self.budget.reserve_floats(2 * DEPTH, self.rows())?;
+        let mut plain = Mat::zeros(self.rows(), DEPTH.min(dense.len()));
+        let mut scaled = plain.clone();
+        for group in dense.chunks(DEPTH) {
+            self.budget.check()?;
+            for (index, &(column, factor)) in group.iter().enumerate() {
+                let copies =
+                    plain.col_as_slice_mut(index).iter_mut().zip(scaled.col_as_slice_mut(index));
+                for ((plain, scaled), value) in copies.zip(column.values) {
+                    *plain = value - column.shift;
+                    *scaled = factor * *plain;
+                }
+            }
+            let (left, right) = (plain.subcols(0, group.len()), scaled.subcols(0, group.len()));
+            add_lower_product(kernel.rb_mut(), left, right.transpose(), 1.0);
+        }
+        Ok(())
+    }
+}
+
+/// Adds the lower triangle of `factor·left·right` to `sum`.
+pub fn add_lower_product(sum: MatMut<f64>, left: MatRef<f64>, right: MatRef<f64>, factor: f64) {
+    let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+    triangular::matmul(sum, lower, Accum::Add, left, full, right, full, factor, Par::Seq);
+}
+
+/// Tall data is split between cores by rows, and other data by panels of the result.
+fn dense_gram(
+    columns: &[Shifted],
+    first_new: usize,
+    weights: &[f64],
+    budget: &Budget,
+) -> Result<Mat<f64>> {
+    let (rows, all, new) = (weights.len(), columns.len(), columns.len() - first_new);
+    if new == 0 {
+        return Ok(Mat::zeros(all, 0));
+    }
+    let cost_per_row = all + all * new / PRODUCT_SPEEDUP;
+    let tasks = task_count(rows * cost_per_row, rows / (4 * all).max(DEPTH));
+    let panels = if tasks > 1 { 1 } else { task_count(DEPTH.min(rows) * cost_per_row, all / 128) };
+    let _memory = budget.reserve_floats(tasks * all, new + DEPTH)?;
+    let parts = budget.map(pieces(0..rows, rows.div_ceil(tasks)), |task| {
+        let mut gram = Mat::zeros(all, new);
+        // The spare rows keep the columns from all falling on the same cache sets.
+        let mut packed = Mat::zeros(DEPTH.min(task.len()) + kernels::LANES, all);
+        for rows in pieces(task, DEPTH) {
+            pack(columns, rows.clone(), weights, &mut packed);
+            add_panels(packed.subrows(0, rows.len()), gram.as_mut(), panels, budget)?;
+        }
+        Ok(gram)
+    })?;
+    let mut gram = parts
+        .into_iter()
+        .reduce(|mut sum, part| {
+            sum += part;
+            sum
+        })
+        .expect("there is at least one row");
+    mirror_lower(gram.subrows_mut(first_new, new));
+    Ok(gram)
+}
+
+/// Copies `rows` of each column, shifted and scaled by the root of the weights.
+fn pack(columns: &[Shifted], rows: Range<usize>, weights: &[f64], packed: &mut Mat<f64>) {
+    kernels::vectorized(
+        #[inline(always)]
+        || {
+            let mut roots = [0.0; DEPTH];
+            roots
+                .iter_mut()
+                .zip(&weights[rows.clone()])
+                .for_each(|(root, weight)| *root = weight.sqrt());
+            for (index, &Shifted { values, shift }) in columns.iter().enumerate() {
+                let scaled = values[rows.clone()].iter().zip(&roots);
+                for (copy, (value, root)) in packed.col_as_slice_mut(index).iter_mut().zip(scaled) {
+                    *copy = (value - shift) * root;
+                }
+            }
+        },
+    );
+}
+
+/// Adds the products of the packed columns with the last of them, leaving out mirror images.
+fn add_panels(
+    packed: MatRef<f64>,
+    mut gram: MatMut<f64>,
+    panels: usize,
+    budget: &Budget,
+) -> Result<()> {
+    let (all, first_new) = (gram.nrows(), gram.nrows() - gram.ncols());
+    let size = all.div_ceil(panels);
+    let mut tasks = Vec::new();
+    for panel in pieces(0..first_new, size).chain(pieces(first_new..all, size)) {
+        let (products, rest) = gram.split_at_row_mut(panel.len());
+        tasks.push((panel, products));
+        gram = rest;
+    }
+    let add = |(panel, mut products): (Range<usize>, MatMut<f64>)| {
+        let left = packed.subcols(panel.start, panel.len());
+        let whole = panel.start.checked_sub(first_new).unwrap_or(all - first_new);
+        let right = packed.subcols(first_new, whole);
+        matmul(
+            products.rb_mut().subcols_mut(0, whole),
+            Accum::Add,
+            left.transpose(),
+            right,
+            1.0,
+            Par::Seq,
+        );
+        if panel.start >= first_new {
+            add_lower_product(
+                products.subcols_mut(whole, panel.len()),
+                left.transpose(),
+                left,
+                1.0,
+            );
+        }
+        budget.check()
+    };
+    match panels {
+        1 => tasks.into_iter().try_for_each(add),
+        _ => budget.map(tasks.into_iter().rev(), add).map(drop),
+    }
+}
+
+/// Copies the lower triangle to the upper, in tiles that fit the cache.
+fn mirror_lower(mut square: MatMut<f64>) {
+    for tile in pieces(0..square.nrows(), 16) {
+        for column in tile.start..square.ncols() {
+            for row in tile.start..tile.end.min(column) {
+                square[(row, column)] = square[(column, row)];
+            }
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Response families: the only module that knows one from another.
+
+mod elementary;
+
+use elementary::{exp, ln};
+
+use crate::data::kernels::{dot, vectorized};
+use crate::{Code, Error, Result};
+
+/// How the response depends on the linear predictor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Family {
+    /// Least squares.
+    Gaussian,
+    /// The logit link, for a response from 0 to 1.
+    Binomial,
+    /// The log link, for counts.
+    Poisson,
+    /// The log link, for positive amounts.
+    Gamma,
+    /// The log link, with a variance of the mean to this power, from 1 to 2.
+    Tweedie(f64),
+}
+
+/// For each row, half the unit deviance and its two derivatives in the linear predictor.
+pub(crate) struct Expansion {
+    pub loss: Vec<f64>,
+    pub slope: Vec<f64>,
+    pub curvature: Vec<f64>,
+}
+
+impl Family {
+    /// Whether the loss is a quadratic, so that one Newton step minimises it.
+    pub fn is_quadratic(self) -> bool {
+        self == Self::Gaussian
+    }
+
+    /// The power of the mean that gives the variance, if the link is the log.
+    fn power(self) -> Option<f64> {
+        match self {
+            Self::Gaussian | Self::Binomial => None,
+            Self::Poisson => Some(1.0),
+            Self::Gamma => Some(2.0),
+            Self::Tweedie(power) => Some(power),
+        }
+    }
+
+    /// The mean response at the linear predictor `link`.
+    pub fn mean(self, link: f64) -> f64 {
+        match self {
+            Self::Gaussian => link,
+            Self::Binomial => 1.0 / (1.0 + (-link).exp()),
+            _ => link.exp(),
+        }
+    }
+
+    /// Refuses a response outside the family's range, naming its row.
+    pub fn check_response(self, y: &[f64]) -> Result<()> {
+        let (range, rule) = match self {
+            Self::Gaussian => return Ok(()),
+            Self::Binomial => (0.0..=1.0, "a binomial response must be from 0 to 1"),
+            Self::Poisson => (0.0..=f64::MAX, "a poisson response must not be negative"),
+            Self::Gamma => (f64::MIN_POSITIVE..=f64::MAX, "a gamma response must be positive"),
+            Self::Tweedie(2.0) => {
+                (f64::MIN_POSITIVE..=f64::MAX, "a tweedie response must be positive at power 2")
+            }
+            Self::Tweedie(_) => (0.0..=f64::MAX, "a tweedie response must not be negative"),
+        };
+        match y.iter().position(|value| !range.contains(value)) {
+            None => Ok(()),
+            Some(row) => {
+                Err(Error::data(format!("{rule}, but one is {}", y[row])).in_field("y").at_row(row))
+            }
+        }
+    }
+
+    /// The weighted sum of unit deviances.
+    pub fn deviance(self, y: &[f64], link: &[f64], weights: Option<&[f64]>) -> f64 {
+        let loss = self.expand(y, link).loss;
+        2.0 * weights.map_or_else(|| loss.iter().sum(), |weights| dot(&loss, weights))
+    }
+
+    pub(crate) fn expand(self, y: &[f64], link: &[f64]) -> Expansion {
+        match (self, self.power()) {
+            (Self::Gaussian, _) => expand_rows(y, link, gaussian),
+            (_, None) => {
+                let mut expansion = expand_rows(y, link, binomial);
+                // A proportion cannot be predicted perfectly, and the deviance does not count that.
+                if y.iter().fold(false, |any, &y| any | (y * (1.0 - y) > 0.0)) {
+                    for (loss, &y) in expansion.loss.iter_mut().zip(y) {
+                        *loss += y * ln(y) + (1.0 - y) * ln(1.0 - y);
+                    }
+                }
+                expansion
+            }
+            (_, Some(1.0)) => expand_rows(y, link, poisson),
+            (_, Some(2.0)) => expand_rows(y, link, gamma),
+            (_, Some(power)) => expand_rows(
+                y,
+                link,
+                #[inline(always)]
+                |y, link| tweedie(power, y, link),
+            ),
+        }
+    }
+
+    /// The intercept of the model with no features, for a family that is not quadratic.
+    pub(crate) fn null_intercept(self, y: &[f64], offset: &[f64], shares: &[f64]) -> Result<f64> {
+        if self.recedes(y, &vec![-1.0; y.len()], 0.0) || self.recedes(y, &vec![1.0; y.len()], 0.0) {
+            let detail = format!(
+                "every response is {}, so the intercept has no finite optimum: the data needs rows with another outcome",
+                y[0]
+            );
+            return Err(Error::new(Code::Unbounded, detail).in_field("y"));
+        }
+        let mean = dot(y, shares);
+        let plain = if self == Self::Binomial { (mean / (1.0 - mean)).ln() } else { mean.ln() };
+        // The answer is between those for the largest offset on every row and the smallest,
+        // widened by their spread, which reweights the rows. Newton steps stay in that bracket.
+        let (least, most) =
+            offset.iter().fold((f64::MAX, f64::MIN), |(a, b), &o| (a.min(o), b.max(o)));
+        let (mut low, mut high) = (plain - 2.0 * most + least, plain - 2.0 * least + most);
+        let mut intercept = plain - dot(offset, shares).clamp(least, most);
+        for _ in 0..200 {
+            if high - low <= 0.0 {
+                break;
+            }
+            let link: Vec<f64> = offset.iter().map(|offset| offset + intercept).collect();
+            let expansion = self.expand(y, &link);
+            let slope = dot(&expansion.slope, shares);
+            let step = -slope / dot(&expansion.curvature, shares);
+            *(if slope < 0.0 { &mut low } else { &mut high }) = intercept;
+            if step.abs() < 1e-8 {
+                return Ok(intercept + step);
+            }
+            let trusted = step.abs() < 0.9 && (low..high).contains(&(intercept + step));
+            intercept = if trusted { intercept + step } else { low.midpoint(high) };
+        }
+        Ok(intercept)
+    }
+
+    /// Whether no row's loss ever rises along `change` in the linear predictor, so that the loss
+    /// has no minimum. Changes within `slack` of the largest count as none.
+    pub(crate) fn recedes(self, y: &[f64], change: &[f64], slack: f64) -> bool {
+        let largest = change.iter().fold(0.0, |largest: f64, change| largest.max(change.abs()));
+        let gains = |(&y, &change): (&f64, &f64)| {
+            change.abs() <= slack * largest
+                || if change < 0.0 { y == 0.0 } else { y == 1.0 && self == Self::Binomial }
+        };
+        !self.is_quadratic() && largest > 0.0 && y.iter().zip(change).all(gains)
+    }
+
+    /// The error for a loss that [recedes](Self::recedes).
+    pub(crate) fn unbounded(self) -> Error {
+        let cause = match self {
+            Self::Binomial => "separate the classes, wholly or in part",
+            _ => "separate some rows whose response is 0 from the rest",
+        };
+        let remedy = "use a positive lambda and positive penalty factors, or bound the weights";
+        Error::new(
+            Code::Unbounded,
+            format!("there is no finite optimum, because unpenalised features {cause}: {remedy}"),
+        )
+    }
+}
+
+fn expand_rows(y: &[f64], link: &[f64], unit: impl Fn(f64, f64) -> [f64; 3]) -> Expansion {
+    let [mut loss, mut slope, mut curvature] = [(); 3].map(|()| vec![0.0; y.len()]);
+    vectorized(
+        #[inline(always)]
+        || {
+            let results = loss.iter_mut().zip(&mut slope).zip(&mut curvature);
+            for (((loss, slope), curvature), (&y, &link)) in results.zip(y.iter().zip(link)) {
+                [*loss, *slope, *curvature] = unit(y, link);
+            }
+        },
+    );
+    Expansion { loss, slope, curvature }
+}
+
+#[inline(always)]
+fn gaussian(y: f64, link: f64) -> [f64; 3] {
+    [0.5 * (link - y) * (link - y), link - y, 1.0]
+}
+
+/// Works from the less likely class, whose probability keeps its digits however small it is.
+#[inline(always)]
+fn binomial(y: f64, link: f64) -> [f64; 3] {
+    let odds = exp(-link.abs());
+    let total = 1.0 + odds;
+    let likely = 1.0 / total;
+    let unlikely = odds * likely;
+    let (surprise, sign) = if link < 0.0 { (y, 1.0) } else { (1.0 - y, -1.0) };
+    let ln_total = ln(total) + (odds - (total - 1.0)) * likely;
+    [ln_total + surprise * link.abs(), sign * (unlikely - surprise), likely * unlikely]
+}
+
+#[inline(always)]
+fn poisson(y: f64, link: f64) -> [f64; 3] {
+    let mean = exp(link);
+    [y * (ln(y) - link) + (mean - y), mean - y, mean]
+}
+
+#[inline(always)]
+fn gamma(y: f64, link: f64) -> [f64; 3] {
+    let ratio = y * exp(-link);
+    [(ratio - 1.0) + (link - ln(y)), 1.0 - ratio, ratio]
+}
+
+#[inline(always)]
+fn tweedie(power: f64, y: f64, link: f64) -> [f64; 3] {
+    let (below, above) = (power - 1.0, 2.0 - power);
+    let (falling, rising) = (y * exp(-below * link), exp(above * link));
+    let perfect = y * exp(-below * ln(y));
+    let loss = (falling - perfect) * below.recip() + (rising - perfect) * above.recip();
+    [loss, rising - falling, above * rising + below * falling]
+}

@@ -1,0 +1,163 @@
+//! The one judge of every solver. It works from the returned weights and a fresh gradient.
+
+use super::{Diagnostics, Fit};
+use crate::penalty::{Penalty, Term};
+use crate::problem::{Evaluation, Problem, ROUNDING};
+use crate::solver::Report;
+use crate::spec::Solver;
+
+/// An answer at one lambda, with the loss evaluated there in every coordinate.
+#[derive(Clone, Default)]
+pub struct Point {
+    pub lambda: f64,
+    pub model: Vec<(usize, f64)>,
+    pub multipliers: Vec<f64>,
+    pub at: Evaluation,
+    pub iterations: usize,
+    pub report: Option<Report>,
+}
+
+/// The verdict so far.
+struct Verdict {
+    tolerance: f64,
+    violation: f64,
+    converged: bool,
+    gap: f64,
+}
+
+impl Verdict {
+    fn note(&mut self, distance: f64, unit: f64, rounding: f64) {
+        self.violation = self.violation.max(distance / unit);
+        self.converged &= distance <= (self.tolerance * unit).max(rounding);
+    }
+}
+
+/// Judges `point`, and puts it in the caller's terms.
+pub fn certify(problem: &Problem, penalty: &Penalty, point: &Point, solver: Solver) -> Fit {
+    let lambda = point.lambda;
+    let penalties: f64 = point
+        .model
+        .iter()
+        .map(|&(coordinate, weight)| penalty.terms[coordinate].value(weight))
+        .sum();
+    let objective = point.at.loss + lambda * penalties;
+    let intercept = problem.plain_intercept(&point.model);
+    let scale = problem.objective_scale();
+    let is_finite =
+        (scale * objective + point.at.rounding + intercept + point.multipliers.iter().sum::<f64>())
+            .is_finite();
+    let mut verdict = Verdict {
+        tolerance: problem.spec.tolerance,
+        violation: 0.0,
+        converged: is_finite,
+        gap: 0.0,
+    };
+    let forces = judge_constraints(problem, penalty, point, &mut verdict);
+    judge_coordinates(problem, penalty, point, &forces, objective, &mut verdict);
+    // The gap assumes the best intercept for these weights, which only a quadratic loss reveals.
+    if !verdict.converged && !problem.family().is_quadratic() && problem.spec.intercept {
+        verdict.gap += objective;
+    }
+
+    let finite = |value: f64| value.is_finite().then_some(value);
+    let weights = problem.split(&point.model).0.to_vec();
+    let diagnostics = Diagnostics {
+        converged: verdict.converged,
+        solver,
+        iterations: point.iterations,
+        objective: scale * objective,
+        kkt_violation: verdict.violation,
+        duality_gap: finite(verdict.gap)
+            .filter(|_| lambda > 0.0)
+            .map(|gap| scale * gap.min(objective)),
+        nonzero: weights.len(),
+        deviance_explained: finite(1.0 - point.at.loss / problem.null_loss),
+        multipliers: (!forces.is_empty())
+            .then(|| point.multipliers.iter().map(|multiplier| scale * multiplier + 0.0).collect()),
+        status: point.report.as_ref().map(|report| report.status.clone()),
+        primal_residual: point.report.as_ref().and_then(|report| finite(report.primal_residual)),
+        dual_residual: point.report.as_ref().and_then(|report| finite(report.dual_residual)),
+    };
+    Fit { lambda, weights, intercept, diagnostics }
+}
+
+/// A constraint must hold, and must be at its bound if it has a multiplier. Returns what the
+/// multipliers add to each coordinate's gradient, and the size of the terms of that sum.
+fn judge_constraints(
+    problem: &Problem,
+    penalty: &Penalty,
+    point: &Point,
+    verdict: &mut Verdict,
+) -> Vec<(f64, f64)> {
+    if penalty.constraints.is_empty() {
+        return Vec::new();
+    }
+    let (mut weights, mut forces) =
+        (vec![0.0; penalty.terms.len()], vec![(0.0, 0.0); penalty.terms.len()]);
+    point.model.iter().for_each(|&(coordinate, weight)| weights[coordinate] = weight);
+    for (constraint, &multiplier) in penalty.constraints.iter().zip(&point.multipliers) {
+        let (mut value, mut size) = (0.0, problem.least_size(constraint));
+        for &(feature, coefficient) in &constraint.coefficients {
+            value += coefficient * weights[feature];
+            size += (coefficient * weights[feature]).abs();
+            forces[feature].0 += coefficient * multiplier;
+            forces[feature].1 += (coefficient * multiplier).abs();
+        }
+        let due = match multiplier {
+            0.0 => value.clamp(constraint.lower, constraint.upper),
+            0.0.. => constraint.upper,
+            _ => constraint.lower,
+        };
+        verdict.note((value - due).abs(), size.max(due.abs()), 1e3 * ROUNDING * size);
+        verdict.gap += (multiplier * (value - due)).abs();
+    }
+    forces
+}
+
+fn judge_coordinates(
+    problem: &Problem,
+    penalty: &Penalty,
+    point: &Point,
+    forces: &[(f64, f64)],
+    objective: f64,
+    verdict: &mut Verdict,
+) {
+    let (last, at) = (problem.intercept(), &point.at);
+    let intercept_slope = if problem.spec.intercept { at.gradient[last] } else { 0.0 };
+    verdict.note(intercept_slope.abs(), problem.violation_unit(last), at.rounding);
+    verdict.gap +=
+        if problem.family().is_quadratic() { 0.5 * intercept_slope.powi(2) } else { 0.0 };
+    let mut nonzero = point.model.iter().peekable();
+    for (feature, ((term, column), gradient)) in
+        penalty.terms[..last].iter().zip(&problem.columns).zip(&at.gradient).enumerate()
+    {
+        let (force, force_size) = forces.get(feature).copied().unwrap_or_default();
+        let slope = gradient - column.mean * intercept_slope + force;
+        let weight = nonzero.next_if(|entry| entry.0 == feature).map_or(0.0, |entry| entry.1);
+        let term = term.scaled(point.lambda);
+        // Most weights of a wide problem are plainly at rest, which spares them the rest.
+        if weight == 0.0 && slope.abs() < term.l1 {
+            continue;
+        }
+        let rounding = at.rounding * column.size + ROUNDING * force_size;
+        verdict.converged &= slope.is_finite();
+        verdict.note(term.descent(weight, slope).abs(), problem.violation_unit(feature), rounding);
+        verdict.gap += coordinate_gap(term, weight, slope, objective);
+    }
+}
+
+/// How much one coordinate could gain if the loss were linear, which by convexity bounds its real
+/// gain. No optimal weight costs more than the whole objective, which keeps the lasso's finite.
+fn coordinate_gap(term: Term, weight: f64, slope: f64, objective: f64) -> f64 {
+    let radius =
+        if term.l1 > 0.0 { (objective / term.l1).max(weight.abs()) } else { f64::INFINITY };
+    let term = Term { lower: term.lower.max(-radius), upper: term.upper.min(radius), ..term };
+    if term.l2 == 0.0 && (term.upper - term.lower).is_infinite()
+        || !(term.lower..=term.upper).contains(&weight)
+    {
+        return f64::INFINITY;
+    }
+    let best = term.minimizer(weight, slope, 0.0);
+    let ridge = 0.5 * term.l2 * (weight + best);
+    (term.l1 * (weight.abs() - best.abs()) + (slope + ridge) * (weight - best)).max(0.0)
+}

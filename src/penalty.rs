@@ -1,0 +1,126 @@
+//! The part of the objective that is not the loss: penalties, bounds and constraints.
+
+use crate::spec::Constraint;
+
+/// One coordinate's `l1·|w| + l2·w²/2`, for `w` within bounds.
+#[derive(Clone, Copy, Debug)]
+pub struct Term {
+    pub l1: f64,
+    pub l2: f64,
+    pub lower: f64,
+    pub upper: f64,
+}
+
+impl Term {
+    /// No penalty, within bounds.
+    pub fn between(lower: f64, upper: f64) -> Self {
+        Self { l1: 0.0, l2: 0.0, lower, upper }
+    }
+
+    pub fn scaled(self, lambda: f64) -> Self {
+        Self { l1: lambda * self.l1, l2: lambda * self.l2, ..self }
+    }
+
+    /// The term with no penalty, and without a bound that leaves out 0.
+    pub fn around_zero(self) -> Self {
+        let lower = if self.lower > 0.0 { f64::NEG_INFINITY } else { self.lower };
+        Self::between(lower, if self.upper < 0.0 { f64::INFINITY } else { self.upper })
+    }
+
+    pub fn is_penalised(self) -> bool {
+        self.l1 > 0.0 || self.l2 > 0.0
+    }
+
+    pub fn is_fixed(self) -> bool {
+        self.lower == self.upper
+    }
+
+    pub fn clamp(self, weight: f64) -> f64 {
+        weight.clamp(self.lower, self.upper)
+    }
+
+    pub fn value(self, weight: f64) -> f64 {
+        self.l1 * weight.abs() + 0.5 * self.l2 * weight * weight
+    }
+
+    /// Whether the term has a corner at `weight`: a bound, or the zero of an L1 penalty.
+    pub fn is_corner(self, weight: f64) -> bool {
+        weight == self.lower || weight == self.upper || weight == 0.0 && self.l1 > 0.0
+    }
+
+    /// The next corner from `weight` in the direction of `sign`. It may be infinite.
+    pub fn next_corner(self, weight: f64, sign: f64) -> f64 {
+        let bound = if sign > 0.0 { self.upper } else { self.lower };
+        let heads_for_zero = self.l1 > 0.0 && weight != 0.0 && (weight > 0.0) != (sign > 0.0);
+        if heads_for_zero { self.clamp(0.0) } else { bound }
+    }
+
+    /// How fast the objective falls along this coordinate, given the loss's `gradient`, signed by
+    /// the way to move. It is 0 at an optimum, and is the only test of optimality that there is.
+    pub fn descent(self, weight: f64, gradient: f64) -> f64 {
+        let smooth = gradient + self.l2 * weight;
+        let upward = smooth + if weight >= 0.0 { self.l1 } else { -self.l1 };
+        let downward = smooth + if weight > 0.0 { self.l1 } else { -self.l1 };
+        if upward < 0.0 && weight < self.upper {
+            -upward
+        } else if downward > 0.0 && weight > self.lower {
+            -downward
+        } else {
+            0.0
+        }
+    }
+
+    /// The minimiser of the term plus a loss with this `gradient` and `curvature` at `weight`.
+    pub fn minimizer(self, weight: f64, gradient: f64, curvature: f64) -> f64 {
+        let pull = curvature * weight - gradient;
+        let excess = pull - pull.clamp(-self.l1, self.l1);
+        self.clamp(if excess == 0.0 { 0.0 } else { excess / (curvature + self.l2) })
+    }
+}
+
+/// Everything but the loss, for a loss of D/(2S).
+#[derive(Clone)]
+pub struct Penalty<'a> {
+    /// Each coordinate's term at a lambda of 1.
+    pub terms: Vec<Term>,
+    /// Each coordinate's L1 weight if the penalty were all L1.
+    pub strengths: Vec<f64>,
+    pub constraints: &'a [Constraint],
+}
+
+impl Penalty<'_> {
+    /// The rules under which the top of the grid is found: penalised weights are held at 0, and
+    /// neither constraints nor bounds that leave out 0 apply.
+    pub fn unpenalised_only(&self) -> Self {
+        let term = |(term, &strength): (&Term, &f64)| match strength > 0.0 {
+            true => Term::between(0.0, 0.0),
+            false => term.around_zero(),
+        };
+        let terms = self.terms.iter().zip(&self.strengths).map(term).collect();
+        Self { terms, strengths: self.strengths.clone(), constraints: &[] }
+    }
+
+    /// Whether the constraints fix the L1 term, by fixing the sum of weights that cannot change sign.
+    pub fn has_constant_l1(&self) -> bool {
+        let signed_l1 = |term: &Term| match (term.lower >= 0.0, term.upper <= 0.0) {
+            (true, _) => term.l1,
+            (_, true) => -term.l1,
+            _ => f64::NAN,
+        };
+        let varies = |term: &Term| term.l1 > 0.0 && !term.is_fixed();
+        self.constraints.iter().filter(|constraint| constraint.lower == constraint.upper).any(
+            |constraint| {
+                let free = constraint
+                    .coefficients
+                    .iter()
+                    .filter(|&&(feature, _)| !self.terms[feature].is_fixed());
+                let ratios: Vec<f64> = free
+                    .map(|&(feature, coefficient)| signed_l1(&self.terms[feature]) / coefficient)
+                    .collect();
+                !ratios.is_empty()
+                    && ratios.len() == self.terms.iter().filter(|term| varies(term)).count()
+                    && ratios.iter().all(|ratio| (ratio / ratios[0] - 1.0).abs() < 1e-9)
+            },
+        )
+    }
+}

@@ -1,0 +1,420 @@
+//! Data and a spec, as one loss to minimise: the only place that derives statistics from data.
+//!
+//! The coordinates are the features and then the intercept, all in the caller's units. Beside an
+//! intercept, columns and a gaussian response are shifted to about mean 0, which only changes
+//! what the intercept's coordinate stands for. The loss is always D/(2S).
+
+use faer::Mat;
+
+use crate::budget::Reservation;
+use crate::data::design::{Design, Summary, Weights};
+use crate::data::kernels::{self, dot};
+use crate::data::{Dataset, Moments};
+use crate::family::Family;
+use crate::penalty::{Penalty, Term};
+use crate::spec::{Constraint, LossScale, RidgeScale, Spec};
+use crate::{Budget, Error, Result};
+
+/// The rounding error of a sum of products, relative to the size of its terms.
+pub const ROUNDING: f64 = 16.0 * f64::EPSILON;
+/// How many numbers a fit keeps for each row and for each feature, apart from its matrices.
+const FLOATS_PER_ROW: usize = 12;
+const FLOATS_PER_FEATURE: usize = 48;
+
+/// A loss, from rows, from their moments, or from whichever serves better.
+pub struct Problem<'a> {
+    pub spec: &'a Spec,
+    pub budget: &'a Budget,
+    pub rows: Option<Rows<'a>>,
+    moments: Option<&'a Moments>,
+    /// One for each coordinate.
+    pub columns: Vec<ColumnScale>,
+    /// Every coordinate, in order.
+    pub coordinates: Vec<usize>,
+    response: ColumnScale,
+    pub row_count: usize,
+    total_weight: f64,
+    /// The root mean square of what the linear predictor holds besides the weighted columns.
+    base_size: f64,
+    /// The intercept's coordinate in the model with no features.
+    null_intercept: f64,
+    /// The loss of that model.
+    pub null_loss: f64,
+    /// The root mean square of that model's second derivative in the linear predictor.
+    pub null_curvature: f64,
+    /// The spread of that model's score residual, or 1 if it is 0.
+    pub residual_spread: f64,
+    _memory: Reservation,
+}
+
+/// The rows of a problem.
+pub struct Rows<'a> {
+    pub design: Design<'a>,
+    /// Each row's share of the total weight.
+    pub shares: Vec<f64>,
+    /// Shifted and less the offset, if it is gaussian.
+    y: Vec<f64>,
+    offset: Vec<f64>,
+}
+
+/// Where a column lies and how wide it is.
+#[derive(Clone, Copy)]
+pub struct ColumnScale {
+    shift: f64,
+    /// The mean after shifting.
+    pub mean: f64,
+    /// The standard deviation.
+    pub deviation: f64,
+    /// The root mean square after shifting.
+    pub size: f64,
+    /// The deviation beside an intercept, and the size without one; 1 in place of 0.
+    pub spread: f64,
+}
+
+impl ColumnScale {
+    const ONES: Self = Self { shift: 0.0, mean: 1.0, deviation: 0.0, size: 1.0, spread: 1.0 };
+
+    fn new(summary: Summary, shift: f64, centred: bool) -> Self {
+        let mean = (summary.mean - shift) + summary.remainder;
+        let (deviation, size) = (summary.variance.sqrt(), (summary.variance + mean * mean).sqrt());
+        let spread = if centred { deviation } else { size };
+        Self { shift, mean, deviation, size, spread: if spread > 0.0 { spread } else { 1.0 } }
+    }
+}
+
+/// The loss at some weights.
+#[derive(Clone, Default)]
+pub struct Evaluation {
+    pub loss: f64,
+    pub gradient: Vec<f64>,
+    /// The rounding error in the gradient of a column of size 1.
+    pub rounding: f64,
+}
+
+impl<'a> Problem<'a> {
+    /// `data` has no row of weight 0. `moments`, if there are both, are those of `data`.
+    pub fn new(
+        data: Option<&'a Dataset>,
+        moments: Option<&'a Moments>,
+        spec: &'a Spec,
+        budget: &'a Budget,
+    ) -> Result<Self> {
+        let (row_count, features, total_weight) = match (data, moments) {
+            (Some(data), _) => (data.rows(), data.x.columns(), data.total_weight()),
+            (_, Some(moments)) => (moments.rows, moments.features(), moments.weight),
+            (None, None) => unreachable!("a problem has rows or moments"),
+        };
+        if !total_weight.is_normal() {
+            return Err(Error::data("the sample weights must have a positive, finite sum")
+                .in_field("sample_weights"));
+        }
+        let memory = budget.reserve_floats(
+            1,
+            FLOATS_PER_ROW * data.map_or(0, Dataset::rows) + FLOATS_PER_FEATURE * features,
+        )?;
+        let mut rows = data.map(|data| Rows {
+            design: Design::new(data, budget),
+            shares: data.shares(),
+            y: data.y.clone(),
+            offset: data.offset.clone().unwrap_or_else(|| vec![0.0; data.rows()]),
+        });
+        let summaries = match (moments, &rows) {
+            (None, Some(rows)) => rows.design.summaries(&rows.shares)?,
+            _ => moments.map(Moments::summaries).unwrap_or_default(),
+        };
+        let mut scale = |column: usize, summary: Summary| {
+            let centre = if spec.intercept { summary.mean } else { 0.0 };
+            let shift = rows.as_mut().map_or(centre, |rows| rows.design.shift(column, centre));
+            ColumnScale::new(summary, shift, spec.intercept)
+        };
+        let features_scales = (0..features).map(|feature| scale(feature, summaries[feature]));
+        let columns = features_scales.chain([ColumnScale::ONES]).collect();
+        let response = scale(features + 1, summaries[features]);
+        let mut problem = Self {
+            spec,
+            budget,
+            rows,
+            moments,
+            columns,
+            coordinates: (0..=features).collect(),
+            response,
+            row_count,
+            total_weight,
+            null_curvature: 1.0,
+            base_size: response.size,
+            null_intercept: if spec.intercept { response.mean } else { 0.0 },
+            null_loss: 0.5
+                * if spec.intercept { response.deviation } else { response.size }.powi(2),
+            residual_spread: response.spread,
+            _memory: memory,
+        };
+        problem.fit_null_model()?;
+        Ok(problem)
+    }
+
+    /// Completes what the response's summary does not settle.
+    fn fit_null_model(&mut self) -> Result<()> {
+        let (Some(rows), family) = (&mut self.rows, self.spec.family) else { return Ok(()) };
+        if family.is_quadratic() {
+            for (y, offset) in rows.y.iter_mut().zip(&mut rows.offset) {
+                *y = (*y - std::mem::take(offset)) - self.response.shift;
+            }
+            return Ok(());
+        }
+        self.response = ColumnScale::ONES;
+        if self.spec.intercept {
+            self.null_intercept = family.null_intercept(&rows.y, &rows.offset, &rows.shares)?;
+        }
+        let link: Vec<f64> =
+            rows.offset.iter().map(|offset| offset + self.null_intercept).collect();
+        let null = family.expand(&rows.y, &link);
+        self.base_size = 1.0 + root_mean_square(&rows.offset, &rows.shares);
+        self.null_loss = dot(&null.loss, &rows.shares);
+        let spread = root_mean_square(&null.slope, &rows.shares);
+        let curvature = root_mean_square(&null.curvature, &rows.shares);
+        if !(self.null_loss + spread + curvature).is_finite() {
+            let detail = "the model with no features overflows: the offset is on the scale of the linear predictor, so pass a raw exposure as `exposure`";
+            return Err(Error::data(detail).in_field("offset"));
+        }
+        self.null_curvature = curvature;
+        let is_rounding =
+            spread <= ROUNDING * curvature * (self.base_size + self.null_intercept.abs());
+        (self.null_loss, self.residual_spread) =
+            if is_rounding { (0.0, 1.0) } else { (self.null_loss, spread) };
+        Ok(())
+    }
+
+    /// The intercept's coordinate, which is also the number of features.
+    pub fn intercept(&self) -> usize {
+        self.columns.len() - 1
+    }
+
+    pub fn family(&self) -> Family {
+        self.spec.family
+    }
+
+    pub fn has_moments(&self) -> bool {
+        self.moments.is_some()
+    }
+
+    /// The weights of the model with no features.
+    pub fn null_model(&self) -> Vec<(usize, f64)> {
+        Vec::from_iter(
+            (self.null_intercept != 0.0).then_some((self.intercept(), self.null_intercept)),
+        )
+    }
+
+    /// The least size that a constraint's terms are taken to have, for when all are near 0: a
+    /// thousandth of what any of its weights would need to matter to the fit.
+    pub fn least_size(&self, constraint: &Constraint) -> f64 {
+        let sizes = constraint
+            .coefficients
+            .iter()
+            .map(|&(feature, coefficient)| coefficient.abs() / self.columns[feature].spread);
+        1e-3 * self.response.spread * sizes.reduce(f64::min).unwrap_or(1.0)
+    }
+
+    /// What divides a coordinate's distance from optimality to free it of units.
+    pub fn violation_unit(&self, coordinate: usize) -> f64 {
+        self.columns[coordinate].spread * self.residual_spread
+    }
+
+    /// The caller's objective over ours.
+    pub fn objective_scale(&self) -> f64 {
+        match self.spec.loss_scale {
+            LossScale::Sum => 2.0 * self.total_weight,
+            LossScale::Mean => 2.0,
+            LossScale::HalfMean => 1.0,
+        }
+    }
+
+    /// The spec's rules, evaluated on this data.
+    pub fn penalty(&self) -> Penalty<'a> {
+        let (spec, features) = (self.spec, self.intercept());
+        let ridge = match spec.ridge_scale {
+            RidgeScale::Whole => 2.0,
+            RidgeScale::Half => 1.0,
+            RidgeScale::HalfOverSpread => 1.0 / self.response.spread,
+        };
+        let factors = spec.penalty_factors.as_deref();
+        let mean_factor =
+            factors.map(|factors| factors.iter().map(|factor| factor / features as f64).sum());
+        let divisor = self.objective_scale()
+            * mean_factor.filter(|&mean| spec.rescale_factors && mean > 0.0).unwrap_or(1.0);
+        let of_feature = |feature: usize| {
+            let column = &self.columns[feature];
+            let unit = if spec.standardize { column.deviation } else { 1.0 };
+            let strength = factors.map_or(1.0, |factors| factors[feature]) * unit / divisor;
+            let mut term = Term {
+                l1: spec.l1_ratio * strength,
+                l2: (1.0 - spec.l1_ratio) * ridge * strength * unit,
+                lower: spec.lower.as_ref().map_or(f64::NEG_INFINITY, |lower| lower[feature]),
+                upper: spec.upper.as_ref().map_or(f64::INFINITY, |upper| upper[feature]),
+            };
+            let is_idle = if spec.intercept {
+                column.deviation == 0.0
+            } else {
+                column.size == 0.0 && spec.constraints.is_empty()
+            };
+            if is_idle {
+                (term.lower, term.upper) = (term.clamp(0.0), term.clamp(0.0));
+            }
+            (term, strength)
+        };
+        let reach = if spec.intercept { f64::INFINITY } else { 0.0 };
+        let (terms, strengths) =
+            (0..features).map(of_feature).chain([(Term::between(-reach, reach), 0.0)]).unzip();
+        Penalty { terms, strengths, constraints: &spec.constraints }
+    }
+
+    /// Splits ascending `weights` into the features' and the intercept's coordinate.
+    pub fn split<'w>(&self, weights: &'w Weights) -> (&'w Weights, f64) {
+        match weights.split_last() {
+            Some((&(last, intercept), features)) if last == self.intercept() => {
+                (features, intercept)
+            }
+            _ => (weights, 0.0),
+        }
+    }
+
+    /// The intercept for columns that are not shifted.
+    pub fn plain_intercept(&self, weights: &Weights) -> f64 {
+        let (features, intercept) = self.split(weights);
+        let shifted: f64 =
+            features.iter().map(|&(feature, weight)| weight * self.columns[feature].shift).sum();
+        (self.response.shift - shifted) + intercept + 0.0
+    }
+
+    /// The size of the terms that add up to the linear predictor.
+    pub fn link_size(&self, weights: &Weights) -> f64 {
+        weights.iter().fold(self.base_size, |size, &(coordinate, weight)| {
+            size + weight.abs() * self.columns[coordinate].size
+        })
+    }
+
+    /// The loss of up to [`kernels::LANES`] models, with its gradient in `coordinates`.
+    pub fn evaluate(&self, models: &[&Weights], coordinates: &[usize]) -> Result<Vec<Evaluation>> {
+        self.budget.check()?;
+        if let Some(moments) = self.moments {
+            let evaluations: Vec<_> = models
+                .iter()
+                .map(|model| self.evaluate_moments(moments, model, coordinates))
+                .collect();
+            // Moments give the loss as a difference of squares, which a very close fit cancels away.
+            let has_digits = |evaluation: &Evaluation| {
+                (evaluation.rounding / ROUNDING).powi(2) <= 1e7 * evaluation.loss
+            };
+            if self.rows.is_none() || evaluations.iter().all(has_digits) {
+                return Ok(evaluations);
+            }
+        }
+        let rows = self.rows.as_ref().expect("a problem has rows or moments");
+        let sweeps = rows.design.sweep(models, coordinates, |range, link| {
+            let shares = &rows.shares[range.clone()];
+            kernels::add_scaled(link, 1.0, &rows.offset[range.clone()]);
+            let at = self.family().expand(&rows.y[range], link);
+            link.iter_mut()
+                .zip(shares.iter().zip(&at.slope))
+                .for_each(|(entry, (share, slope))| *entry = share * slope);
+            [
+                dot(&at.loss, shares),
+                dot(link, &at.slope),
+                kernels::sums(at.curvature[..].into(), shares).1,
+            ]
+        })?;
+        let finish = |(([loss, slope_square, curvature_square], gradient), model): (
+            ([f64; 3], _),
+            &&Weights,
+        )| {
+            let rounding =
+                ROUNDING * (slope_square.sqrt() + curvature_square.sqrt() * self.link_size(model));
+            Evaluation { loss: if loss < 0.0 { 0.0 } else { loss }, gradient, rounding }
+        };
+        Ok(sweeps.into_iter().zip(models).map(finish).collect())
+    }
+
+    /// [`Self::evaluate`] for one model.
+    pub fn evaluate_one(&self, model: &Weights, coordinates: &[usize]) -> Result<Evaluation> {
+        Ok(self.evaluate(&[model], coordinates)?.remove(0))
+    }
+
+    fn evaluate_moments(
+        &self,
+        moments: &Moments,
+        model: &Weights,
+        coordinates: &[usize],
+    ) -> Evaluation {
+        let (features, _) = self.split(model);
+        let mut products = moments.residual_products(features);
+        let squares = moments.residual_squares(features, &products) / moments.weight;
+        products[self.intercept()] = 0.0;
+        let bias = model.iter().fold(-self.response.mean, |bias, &(coordinate, weight)| {
+            bias + weight * self.columns[coordinate].mean
+        });
+        let slope = |&coordinate: &usize| {
+            products[coordinate] / moments.weight + bias * self.columns[coordinate].mean
+        };
+        Evaluation {
+            loss: 0.5 * (squares + bias * bias),
+            gradient: coordinates.iter().map(slope).collect(),
+            rounding: ROUNDING * self.link_size(model),
+        }
+    }
+
+    /// Each row's weight in the loss's Hessian at `model`. Moments need none.
+    pub fn row_curvatures(&self, model: &Weights) -> Result<Vec<f64>> {
+        let Some(rows) = self.rows.as_ref().filter(|_| self.moments.is_none()) else {
+            return Ok(Vec::new());
+        };
+        if self.family().is_quadratic() {
+            return Ok(rows.shares.clone());
+        }
+        let mut link = rows.offset.clone();
+        rows.design.add_product(model, &mut link)?;
+        let mut curvatures = self.family().expand(&rows.y, &link).curvature;
+        curvatures.iter_mut().zip(&rows.shares).for_each(|(curvature, share)| *curvature *= share);
+        Ok(curvatures)
+    }
+
+    /// The Hessian's entries for all `coordinates` against those from `first_new` on.
+    pub fn hessian_block(
+        &self,
+        coordinates: &[usize],
+        first_new: usize,
+        row_curvatures: &[f64],
+    ) -> Result<Mat<f64>> {
+        let Some(moments) = self.moments else {
+            let rows = self.rows.as_ref().expect("a problem has rows or moments");
+            return rows.design.gram(coordinates, first_new, row_curvatures);
+        };
+        let means: Vec<f64> =
+            coordinates.iter().map(|&coordinate| self.columns[coordinate].mean).collect();
+        let (mut block, share) =
+            (Mat::zeros(coordinates.len(), coordinates.len() - first_new), moments.weight.recip());
+        for (new, &b) in coordinates.iter().enumerate().skip(first_new) {
+            let products =
+                if b == self.intercept() { &[] } else { &moments.products(b)[..self.intercept()] };
+            for ((entry, &a), mean) in
+                block.col_as_slice_mut(new - first_new).iter_mut().zip(coordinates).zip(&means)
+            {
+                *entry = products.get(a).map_or(0.0, |product| product * share) + mean * means[new];
+            }
+        }
+        Ok(block)
+    }
+
+    /// Whether the loss falls for ever along `direction`. See [`Family::recedes`].
+    pub fn recedes(&self, direction: &Weights, slack: f64) -> Result<bool> {
+        let Some(rows) = &self.rows else { return Ok(false) };
+        let mut change = vec![0.0; rows.y.len()];
+        rows.design.add_product(direction, &mut change)?;
+        // A direction in which the columns cancel changes nothing but the rounding.
+        let is_real = root_mean_square(&change, &rows.shares)
+            > 1e-9 * (self.link_size(direction) - self.base_size);
+        Ok(is_real && self.family().recedes(&rows.y, &change, slack))
+    }
+}
+
+fn root_mean_square(values: &[f64], shares: &[f64]) -> f64 {
+    kernels::sums(values.into(), shares).1.sqrt()
+}

@@ -1,0 +1,256 @@
+//! The quadratic program in Clarabel's form, over the stacked variable (w, t) with `|w| ≤ t`.
+//!
+//! Clarabel's tolerances turn absolute below 1 and its equilibration is limited, so every variable
+//! is scaled to a curvature of 1 and the objective to a size of about 1.
+
+use clarabel::algebra::CscMatrix;
+use clarabel::solver::{
+    DefaultInfo, DefaultSettings, DefaultSolution, DefaultSolver, IPSolver, SolverStatus,
+    SupportedConeT,
+};
+
+use super::active_set::Task;
+use super::constraints::Constraints;
+use super::quadratic::Iterate;
+use crate::penalty::Term;
+use crate::{Budget, Code, Error, Result};
+
+/// The most that the smaller side of the data may be. One iteration, which cannot be
+/// interrupted, factorises a dense matrix of that order.
+const LARGEST_ORDER: usize = 2000;
+/// The most entries that wide data may have.
+const MOST_ENTRIES: usize = 5_000_000;
+/// What Clarabel keeps for each entry of the program and of its factor.
+const BYTES_PER_ENTRY: usize = 160;
+
+/// Clarabel's account of its solve.
+#[derive(Clone)]
+pub struct Report {
+    pub status: String,
+    pub iterations: usize,
+    pub primal_residual: f64,
+    pub dual_residual: f64,
+}
+
+/// Refuses data too large for Clarabel.
+pub fn check_size(rows: usize, columns: usize, entries: usize) -> Result<()> {
+    if rows.min(columns) <= LARGEST_ORDER && entries <= MOST_ENTRIES {
+        return Ok(());
+    }
+    let detail = format!(
+        "Clarabel takes at most {LARGEST_ORDER} features, or more if there are at most {LARGEST_ORDER} rows and {MOST_ENTRIES} stored entries: use the solver `auto`"
+    );
+    Err(Error::new(Code::TooLarge, detail).in_field("solver"))
+}
+
+/// Moves `iterate` to Clarabel's answer, with weights that belong on a corner put on it.
+pub fn propose(
+    task: &Task,
+    constraints: Option<&Constraints>,
+    iterate: &mut Iterate,
+) -> Result<Report> {
+    let size = task.terms.len();
+    let (mut origin, mut slopes) = (iterate.weights.clone(), iterate.gradient.clone());
+    task.hessian.move_to(&vec![0.0; size], &mut origin, &mut slopes)?;
+    let curvature = |at: usize| task.hessian.diagonal()[at] + task.terms[at].l2;
+    let mut scales: Vec<f64> = (0..size)
+        .map(|at| if curvature(at) > 0.0 { curvature(at).sqrt().recip() } else { 1.0 })
+        .collect();
+    let reach =
+        |at: usize| (slopes[at] * scales[at]).abs().max((iterate.weights[at] / scales[at]).abs());
+    let unit =
+        Some((0..size).map(reach).fold(0.0, f64::max)).filter(|&unit| unit > 0.0).unwrap_or(1.0);
+    scales.iter_mut().for_each(|scale| *scale *= unit);
+    let per_objective = unit.powi(-2);
+
+    let mut program = Program {
+        linear: (0..size).map(|at| slopes[at] * scales[at] * per_objective).collect(),
+        ..Program::default()
+    };
+    program.add_loss(task, &scales, unit)?;
+    for (at, term) in task.terms.iter().enumerate() {
+        program.quadratic.push((at, at, term.l2 * scales[at].powi(2) * per_objective));
+        if term.l1 > 0.0 {
+            let bound = program.add_variable(term.l1 * scales[at] * per_objective);
+            program.inequalities.extend(
+                [1.0, -1.0]
+                    .map(|sign| Row { entries: vec![(at, sign), (bound, -1.0)], ..Row::default() }),
+            );
+        }
+    }
+    program.add_limits(task.terms, constraints, &scales);
+    let solution = program.solve(task.most_rounds, task.budget)?;
+
+    if solution.x.iter().chain(&solution.z).all(|value| value.is_finite())
+        && !is_infeasible(solution.status)
+    {
+        iterate.multipliers.fill(0.0);
+        for (row, dual) in program.rows().zip(&solution.z) {
+            row.constraint.into_iter().for_each(|(index, factor)| {
+                iterate.multipliers[index] += dual * factor / per_objective
+            });
+        }
+        let mut target: Vec<f64> =
+            (0..size).map(|at| task.terms[at].clamp(solution.x[at] * scales[at])).collect();
+        task.hessian.move_to(&target, &mut iterate.weights, &mut iterate.gradient)?;
+        for (at, (weight, term)) in target.iter_mut().zip(task.terms).enumerate() {
+            let force =
+                constraints.map_or(0.0, |constraints| constraints.force(at, &iterate.multipliers));
+            let best =
+                term.minimizer(*weight, iterate.gradient[at] + force, task.hessian.diagonal()[at]);
+            *weight = if best.is_finite() && term.is_corner(best) { best } else { *weight };
+        }
+        task.hessian.move_to(&target, &mut iterate.weights, &mut iterate.gradient)?;
+    }
+    Ok(Report {
+        status: format!("{:?}", solution.status),
+        iterations: solution.iterations as usize,
+        primal_residual: solution.r_prim,
+        dual_residual: solution.r_dual,
+    })
+}
+
+/// Fails if Clarabel proves that no weights meet the bounds and constraints.
+pub fn check_feasible(terms: &[Term], constraints: &Constraints, budget: &Budget) -> Result<()> {
+    let limits = terms.iter().chain(&constraints.bounds).map(|term| term.clamp(0.0).abs());
+    let unit = Some(limits.fold(0.0, f64::max)).filter(|&unit| unit > 0.0).unwrap_or(1.0);
+    let mut program = Program { linear: vec![0.0; terms.len()], ..Program::default() };
+    program.add_limits(terms, Some(constraints), &vec![unit; terms.len()]);
+    if is_infeasible(program.solve(usize::MAX, budget)?.status) {
+        let detail = "the constraints are infeasible: no weights meet them all within their bounds (a constant feature beside an intercept is held at 0)";
+        return Err(Error::new(Code::Infeasible, detail).in_field("constraints"));
+    }
+    Ok(())
+}
+
+fn is_infeasible(status: SolverStatus) -> bool {
+    matches!(status, SolverStatus::PrimalInfeasible | SolverStatus::AlmostPrimalInfeasible)
+}
+
+/// Minimise `xᵀPx/2 + qᵀx` subject to rows `aᵀx = b` and `aᵀx ≤ b`.
+#[derive(Default)]
+struct Program {
+    /// The upper triangle of P. Repeated cells add up.
+    quadratic: Vec<(usize, usize, f64)>,
+    linear: Vec<f64>,
+    equalities: Vec<Row>,
+    inequalities: Vec<Row>,
+}
+
+#[derive(Default)]
+struct Row {
+    entries: Vec<(usize, f64)>,
+    limit: f64,
+    /// The constraint that this row is a multiple of, and that multiple.
+    constraint: Option<(usize, f64)>,
+}
+
+impl Program {
+    fn add_variable(&mut self, cost: f64) -> usize {
+        self.linear.push(cost);
+        self.linear.len() - 1
+    }
+
+    fn rows(&self) -> impl Iterator<Item = &Row> {
+        self.equalities.iter().chain(&self.inequalities)
+    }
+
+    /// The Hessian itself, or for wide data a variable for each row's prediction.
+    fn add_loss(&mut self, task: &Task, scales: &[f64], unit: f64) -> Result<()> {
+        let all: Vec<usize> = (0..scales.len()).collect();
+        let Some(data) = task.hessian.implicit().filter(|data| data.design.rows() < all.len())
+        else {
+            let _memory = task.budget.reserve_floats(4 * all.len(), all.len())?;
+            let block = task.hessian.block(&all, 0)?;
+            let cells = all.iter().flat_map(|&b| (0..=b).map(move |a| (a, b)));
+            self.quadratic.extend(
+                cells.map(|(a, b)| (a, b, block[(a, b)] * (scales[a] / unit) * (scales[b] / unit))),
+            );
+            return Ok(());
+        };
+        for _ in 0..data.design.rows() {
+            let prediction = self.add_variable(0.0);
+            self.quadratic.push((prediction, prediction, 1.0));
+            self.equalities.push(Row { entries: vec![(prediction, -1.0)], ..Row::default() });
+        }
+        for (at, &column) in data.columns.iter().enumerate() {
+            data.design.for_each_entry(column, |row, value| {
+                self.equalities[row]
+                    .entries
+                    .push((at, data.row_weights[row].sqrt() * value * scales[at] / unit));
+            });
+        }
+        Ok(())
+    }
+
+    fn add_limits(&mut self, terms: &[Term], constraints: Option<&Constraints>, scales: &[f64]) {
+        for (at, &term) in terms.iter().enumerate() {
+            self.add_range(&[(at, scales[at])], term, None);
+        }
+        let Some(constraints) = constraints else { return };
+        let mut forms = vec![Vec::new(); constraints.bounds.len()];
+        for (at, (members, scale)) in constraints.members.iter().zip(scales).enumerate() {
+            members
+                .iter()
+                .for_each(|&(index, coefficient)| forms[index].push((at, coefficient * scale)));
+        }
+        for (index, (form, &bounds)) in forms.iter().zip(&constraints.bounds).enumerate() {
+            self.add_range(form, bounds, Some(index));
+        }
+    }
+
+    /// Keeps a linear form within `bounds`, by rows whose largest entry is 1.
+    fn add_range(&mut self, form: &[(usize, f64)], bounds: Term, constraint: Option<usize>) {
+        let largest = form.iter().map(|entry| entry.1.abs()).reduce(f64::max).unwrap_or(1.0);
+        let row = |factor: f64, limit: f64| Row {
+            entries: form.iter().map(|&(at, coefficient)| (at, factor * coefficient)).collect(),
+            limit: factor * limit,
+            constraint: constraint.map(|index| (index, factor)),
+        };
+        if bounds.is_fixed() {
+            return self.equalities.push(row(largest.recip(), bounds.upper));
+        }
+        let sides = [(1.0, bounds.upper), (-1.0, bounds.lower)]
+            .into_iter()
+            .filter(|side| side.1.is_finite());
+        self.inequalities.extend(sides.map(|(sign, limit)| row(sign / largest, limit)));
+    }
+
+    fn solve(&self, most_iterations: usize, budget: &Budget) -> Result<DefaultSolution<f64>> {
+        let cells = self.rows().enumerate().flat_map(|(index, row)| {
+            row.entries.iter().map(move |&(at, value)| (index, at, value))
+        });
+        let (cells, limits): (Vec<_>, Vec<_>) =
+            (cells.collect(), self.rows().map(|row| row.limit).collect());
+        let entries = cells.len()
+            + self.quadratic.len()
+            + self.equalities.len().min(LARGEST_ORDER).pow(2) / 4
+            + 8 * self.linear.len();
+        let _memory = budget.reserve(BYTES_PER_ENTRY * entries)?;
+        let matrix = |rows, cells: &[(usize, usize, f64)]| {
+            let (is, js, values) = cells.iter().copied().collect();
+            CscMatrix::new_from_triplets(rows, self.linear.len(), is, js, values)
+        };
+        let cones = [
+            SupportedConeT::ZeroConeT(self.equalities.len()),
+            SupportedConeT::NonnegativeConeT(self.inequalities.len()),
+        ];
+        let settings = DefaultSettings {
+            verbose: false,
+            max_iter: most_iterations.min(200) as u32,
+            ..DefaultSettings::default()
+        };
+        let (quadratic, rows) =
+            (matrix(self.linear.len(), &self.quadratic), matrix(limits.len(), &cells));
+        budget.check()?;
+        let mut solver =
+            DefaultSolver::new(&quadratic, &self.linear, &rows, &limits, &cones, settings)
+                .map_err(|error| {
+                    Error::new(Code::NotCertified, format!("Clarabel refused the program: {error}"))
+                })?;
+        let watch = budget.clone();
+        solver.set_termination_callback(move |_: &DefaultInfo<f64>| watch.check().is_err());
+        solver.solve();
+        budget.check().map(|()| solver.solution)
+    }
+}
