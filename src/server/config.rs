@@ -5,7 +5,6 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize, ParseIntError};
 use std::time::Duration;
 
-use clap::builder::NonEmptyStringValueParser;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// An HTTP service that fits exact, certified elastic net models.
@@ -56,7 +55,7 @@ pub struct Config {
 
     /// Makes the POST routes demand `Authorization: Bearer KEY`.
     #[arg(long, env = "ENETD_API_KEY", value_name = "KEY", hide_env_values = true)]
-    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    #[arg(value_parser = key)]
     pub api_key: Option<String>,
 
     /// The form of the log, which goes to standard error.
@@ -84,6 +83,11 @@ pub enum LogFormat {
 fn address(text: &str) -> io::Result<SocketAddr> {
     let first = text.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6);
     first.ok_or_else(|| io::Error::other("the name has no address"))
+}
+
+/// An empty key is most likely a secret that failed to load, and must not open the server.
+fn key(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_owned()).filter(|key| !key.is_empty()).ok_or("the key is empty")
 }
 
 fn milliseconds(text: &str) -> Result<Duration, ParseIntError> {

@@ -59,7 +59,7 @@ fn authorize(headers: &HeaderMap, key: &str) -> Result<()> {
     let credentials = headers.get(AUTHORIZATION).map_or(&[][..], HeaderValue::as_bytes);
     let detail = match credentials.split_at_checked("Bearer ".len()) {
         Some((scheme, given)) if scheme.eq_ignore_ascii_case(b"Bearer ") => {
-            if given.trim_ascii().ct_eq(key.trim_ascii().as_bytes()).into() {
+            if given.trim_ascii().ct_eq(key.as_bytes()).into() {
                 return Ok(());
             }
             "the API key is wrong"

@@ -5,5 +5,6 @@ mod formats;
 mod numerics;
 mod oracle;
 mod plot;
+mod server;
 mod service;
 mod support;

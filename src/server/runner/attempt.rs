@@ -106,8 +106,10 @@ impl Host for Attempt {
             }
             memory.wait_to_reserve(&self.job, bytes, || self.poll())
         };
+        let is_shared = || self.helpers_at_work.load(Relaxed) > 0;
+        let was_shared = is_shared();
         reserve().or_else(|error| {
-            let shared = self.helpers_at_work.load(Relaxed) > 0;
+            let shared = was_shared || is_shared();
             if error.code == Code::TooLarge && shared && bytes <= self.job.runner.limits.memory {
                 return self.set_back(Setback::TooLargeWithHelpers);
             }

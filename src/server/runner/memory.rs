@@ -122,9 +122,15 @@ impl Memory {
         if short[0].id != job.id {
             return;
         }
-        let mut queued = job.runner.queue.waiting_jobs();
+        let mut queued = job.runner.queue.jobs_needing_slots();
         queued.sort_by_cached_key(|job| job.held());
-        for other in short[1..].iter().chain(&queued).filter(|other| other.check().is_ok()) {
+        let stuck = || short[1..].iter().chain(&queued).filter(|other| other.check().is_ok());
+        let held_up = job.held() + stuck().map(|other| other.held()).sum::<usize>();
+        if self.reserved().saturating_sub(held_up) > room {
+            // Shedding would not be enough yet, and by then there may be no need.
+            return;
+        }
+        for other in stuck() {
             match room.checked_sub(other.held()) {
                 Some(rest) => room = rest,
                 None => other.stop(job.runner.memory_is_full()),

@@ -48,8 +48,8 @@ struct State {
 }
 
 impl State {
-    fn tried(&self) -> usize {
-        self.waiting.iter().filter(|task| task.trials_failed > 0).count()
+    fn tried(&self) -> impl Iterator<Item = &Task> {
+        self.waiting.iter().filter(|task| task.trials_failed > 0)
     }
 
     fn take_slot(&mut self) {
@@ -83,7 +83,7 @@ impl Queue {
     pub fn push(&self, task: Task) -> Result<(), Box<Task>> {
         let mut state = lock(&self.state);
         let room = self.capacity.saturating_add(self.slots - state.in_slots);
-        if state.waiting.len() >= room && state.waiting.len() - state.tried() >= room {
+        if state.waiting.len() >= room && state.waiting.len() - state.tried().count() >= room {
             return Err(task.into());
         }
         state.waiting.push_back(task);
@@ -174,7 +174,7 @@ impl Queue {
             drop(state);
             return Ok(());
         }
-        if on_trial && task.trials_failed == 0 && state.tried() >= self.capacity {
+        if on_trial && task.trials_failed == 0 && state.tried().count() >= self.capacity {
             return Err(task.into());
         }
         task.trials_failed = trial.filter(|_| on_trial).map_or(TRIALS.len(), |trial| trial.0);
@@ -191,8 +191,9 @@ impl Queue {
         drop(state);
     }
 
-    pub fn waiting_jobs(&self) -> Vec<Arc<Job>> {
-        lock(&self.state).waiting.iter().map(|task| task.job.clone()).collect()
+    /// The waiting jobs that have proved too much for a trial.
+    pub fn jobs_needing_slots(&self) -> Vec<Arc<Job>> {
+        lock(&self.state).tried().map(|task| task.job.clone()).collect()
     }
 
     pub fn waiting_and_running(&self) -> (usize, usize) {
