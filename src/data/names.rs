@@ -21,8 +21,7 @@ pub fn unknown<S: AsRef<str>>(name: &str, what: &str, known: impl Iterator<Item 
     let likeness = |candidate: &str| {
         let candidate = shortened(candidate).to_lowercase();
         // `weights` is nearer to `sample_weights` than its edit distance says.
-        let nested = wanted.len().min(candidate.len()) > 2
-            && (wanted.contains(&candidate) || candidate.contains(&wanted));
+        let nested = wanted.len() > 2 && candidate.contains(&wanted);
         strsim::normalized_levenshtein(&wanted, &candidate)
             + strsim::jaro_winkler(&wanted, &candidate)
             + f64::from(nested)

@@ -50,7 +50,7 @@ pub struct Group<'a> {
 /// The reply of the batch's `task`.
 #[derive(Serialize, ToSchema)]
 #[serde(untagged)]
-#[expect(dead_code, clippy::large_enum_variant, reason = "it only describes what `Raw` holds")]
+#[expect(dead_code, reason = "it only describes what `Raw` holds")]
 enum TaskReply<'a> {
     Cv(CvReply<'a>),
     Fit(FitReply<'a>),

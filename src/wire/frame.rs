@@ -124,6 +124,9 @@ impl Frame {
         }
         for (name, cells) in envelope.row_fields {
             let (count, rows) = (cells::count(&cells), frame.rows);
+            let is_name = count == 1 && rows > 1 && matches!(cells, Cells::Text { .. });
+            let advice = "must be an array; the response of a table is named by `target`";
+            forbid(name, is_name && name == "y", advice)?;
             if count != rows {
                 let detail =
                     format!("`{name}` has {count} entries, but `{source}` has {rows} rows");

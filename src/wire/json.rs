@@ -65,7 +65,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     #[cold]
     fn grow(&mut self, needed: usize) -> io::Result<()> {
-        const LEAST_STEP: usize = 4096;
+        const LEAST_STEP: usize = 2048;
         let Body { bytes, memory } = &mut self.body;
         let step = needed.max(bytes.capacity() / 4).max(LEAST_STEP);
         match self.budget.check().and_then(|()| self.budget.reserve(step)) {

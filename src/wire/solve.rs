@@ -17,6 +17,9 @@ use crate::fit::{self, Fit, Source};
 use crate::model::{FamilyName, Model};
 use crate::spec::Spec;
 
+/// About what one term of a model takes, with its name.
+const TERM_BYTES: usize = 128;
+
 /// Solves `plan` on `data`.
 pub fn run(plan: &Plan, data: Data, mut origin: Origin, job: Job) -> Result<Answer> {
     let mut spec = plan.spec.clone();
@@ -62,6 +65,7 @@ impl Solving<'_> {
         let encoding = &self.origin.encoding;
         let l1_ratio = self.spec.l1_ratio;
         let body = if self.plan.task == Route::Fit {
+            let _model = budget.reserve(path.fits[0].weights.len() * TERM_BYTES)?;
             json::encode(&self.fit_reply(&path.fits[0], l1_ratio, &warnings, timing), budget)?
         } else if wants_plot {
             Body::of_text(plot::path(&path.fits, &|feature| encoding.name(feature).into()), budget)?
@@ -94,6 +98,7 @@ impl Solving<'_> {
         let body = if wants_plot {
             Body::of_text(plot::cross_validation(&found, search.metric), budget)?
         } else {
+            let _model = budget.reserve(found.fit.weights.len() * TERM_BYTES)?;
             let folds = found.curves[0].fold_scores.len();
             let (metric, select) = (search.metric, search.select);
             let reply = CvReply {

@@ -55,6 +55,9 @@ impl Origin {
         {
             error = error.in_field("target").at_column(&**target);
         }
+        if let Some(row) = error.row.filter(|row| !error.detail.contains(&format!("row {row}"))) {
+            error.detail += &format!(" (in row {row}, counted from 0)");
+        }
         in_original_rows(error, self.kept.as_deref().unwrap_or_default())
     }
 }
@@ -112,11 +115,10 @@ fn assemble(
         origin.encoding = names.map_or(Encoding::unnamed(x.columns()), Encoding::named);
         return Ok(Dataset { weights, offset, ..Dataset::new(x, y) });
     }
-    let declared = Declared {
-        categorical: options.categorical.as_deref().unwrap_or_default(),
-        reference_levels: options.reference_levels.as_deref().unwrap_or_default(),
-    };
-    let encoded = encoding::encode(frame.columns, frame.rows, declared, budget)?;
+    let plain = options.categorical.iter().flatten().map(|column| (&**column, None));
+    let chosen = options.reference_levels.iter().flatten();
+    let declared: Declared = plain.chain(chosen.map(|(c, level)| (&**c, Some(&**level)))).collect();
+    let encoded = encoding::encode(frame.columns, frame.rows, &declared, budget)?;
     if encoded.x.columns() == 0 {
         let detail = "no feature is left: each column holds only its reference level";
         return Err(Error::option("reference_levels", detail));

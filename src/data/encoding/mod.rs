@@ -50,14 +50,9 @@ impl Category {
     }
 }
 
-/// What the caller has said of the text columns.
-#[derive(Clone, Copy, Default)]
-pub struct Declared<'a> {
-    /// The columns that are categories, however many levels they have.
-    pub categorical: &'a [String],
-    /// Pairs of a column and the level of it that gets no indicator.
-    pub reference_levels: &'a [(String, String)],
-}
+/// The columns that the caller has declared to be categories, each with the level that gets no
+/// indicator if one was chosen.
+pub type Declared<'a> = foldhash::HashMap<&'a str, Option<&'a str>>;
 
 /// A table's columns as features.
 pub struct Encoded {
@@ -125,7 +120,7 @@ impl Encoding {
 pub fn encode(
     columns: Vec<Column>,
     rows: usize,
-    declared: Declared,
+    declared: &Declared,
     budget: &Budget,
 ) -> Result<Encoded> {
     let memory = budget.reserve(columns.iter().map(|column| encoded_bytes(column, rows)).sum())?;
@@ -143,13 +138,12 @@ pub fn encode(
             }
             Cells::Text { levels, codes } => {
                 budget.check()?;
-                let chosen = declared.reference_levels.iter().find(|(column, _)| *column == name);
-                let is_declared = chosen.is_some() || declared.categorical.contains(&name);
-                check_levels(&name, levels.len(), &codes, is_declared)?;
+                let declared = declared.get(&*name).copied();
+                check_levels(&name, levels.len(), &codes, declared.is_some())?;
                 let factor = Factor::of_text(&levels, &codes);
                 let levels: Vec<String> = factor.labels.iter().map(Label::to_string).collect();
-                let reference = match chosen {
-                    Some((_, level)) => Some(find_reference(&name, level, &levels)?),
+                let reference = match declared.flatten() {
+                    Some(level) => Some(find_reference(&name, level, &levels)?),
                     None => (levels.len() == 2).then_some(0),
                 };
                 let first = names.len();
