@@ -13,6 +13,7 @@ mod logging;
 mod metrics;
 mod negotiate;
 mod pace;
+mod page;
 mod routes;
 mod runner;
 mod stream;

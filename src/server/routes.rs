@@ -31,6 +31,7 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/readyz", get(ready))
         .route("/metrics", get(metrics))
         .route("/openapi.yaml", get(openapi))
+        .merge(super::page::routes())
         .with_state(service)
         .method_not_allowed_fallback(wrong_method)
         .fallback(not_found)
