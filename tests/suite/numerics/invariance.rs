@@ -5,6 +5,7 @@ use enetd::fit::{self, Source};
 
 use super::*;
 use crate::oracle::Convention;
+use crate::support::{numbers, post};
 
 fn shuffled(count: usize) -> Vec<usize> {
     let mut order: Vec<usize> = (0..count).collect();
@@ -176,5 +177,19 @@ fn a_point_of_a_path_equals_a_fit_at_its_lambda() {
         let mut path = solve(case)?;
         path.fits.drain(..path.fits.len() - 1);
         same_answers(case, &solve(&with_lambdas(case, &path, 1.0))?, &path)
+    });
+}
+
+#[test]
+fn a_request_names_the_same_objective_as_its_spec() {
+    for_cases(solvable(4000..4100), |case| {
+        let (reply, mut path) = (post("/path", &case.request()).ok(), solve(case)?);
+        for (fit, point) in path.fits.iter_mut().zip(reply["points"].as_array().unwrap()) {
+            let weights = numbers(&point["weights"]).into_iter().enumerate();
+            fit.weights = weights.filter(|&(_, weight)| weight != 0.0).collect();
+            fit.intercept = point["intercept"].as_f64().unwrap();
+            fit.lambda = point["lambda"].as_f64().unwrap();
+        }
+        same_answers(case, &path, &solve(case)?)
     });
 }

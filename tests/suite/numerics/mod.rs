@@ -2,6 +2,7 @@
 
 mod invariance;
 mod optimality;
+mod references;
 mod solvers;
 
 use std::ops::Range;
