@@ -109,6 +109,14 @@ impl<'a> Checker<'a> {
         checker
     }
 
+    /// Beside an intercept, a constant column's weight is held as near to 0 as its bounds allow.
+    pub fn bounds(&self, feature: usize) -> (f64, f64) {
+        let (lower, upper) = self.case.bounds(feature);
+        let rest = 0.0_f64.clamp(lower, upper);
+        let idle = self.case.intercept && self.columns[feature].iter().all(|&value| value == 0.0);
+        if idle { (rest, rest) } else { (lower, upper) }
+    }
+
     fn losses(&self, links: &[f64], level: f64) -> Vec<Loss> {
         pairs(&self.y, links).map(|(y, link)| Loss::at(self.case, y, link + level)).collect()
     }
@@ -189,7 +197,7 @@ impl<'a> Checker<'a> {
         let at = fit.map_or_else(|| self.null(), |fit| self.evaluate(fit));
         let mut top = 0.0_f64;
         for (feature, slope) in self.gradient(&at).into_iter().enumerate() {
-            let (lower, upper) = self.case.bounds(feature);
+            let (lower, upper) = self.bounds(feature);
             let blocked = if slope > 0.0 { lower == 0.0 } else { upper == 0.0 };
             if self.l1[feature] > 0.0 && !blocked {
                 top = top.max(slope.abs() / self.l1[feature]);
@@ -213,7 +221,7 @@ impl<'a> Checker<'a> {
             let smooth = slope + ridge + pulls.clone().sum::<f64>();
             let rising = smooth + if w >= 0.0 { l1 } else { -l1 };
             let falling = -smooth + if w <= 0.0 { l1 } else { -l1 };
-            let (lower, upper) = self.case.bounds(j);
+            let (lower, upper) = self.bounds(j);
             let descent = |slope: f64, free| if free { (-slope).max(0.0) } else { 0.0 };
             let distance = descent(rising, w < upper) + descent(falling, w > lower);
             let terms = ridge.abs() + pulls.map(f64::abs).sum::<f64>();
@@ -234,13 +242,8 @@ impl<'a> Checker<'a> {
     fn check_feasible(&self, fit: &Fit) -> Result<(), String> {
         let weights = self.case.weights_of(fit);
         for (j, &weight) in weights.iter().enumerate() {
-            let (lower, upper) = self.case.bounds(j);
+            let (lower, upper) = self.bounds(j);
             require!(lower <= weight && weight <= upper, "weight {j} is out of bounds: {weight:e}");
-            let idle = self.case.intercept
-                && self.columns[j].iter().all(|&value| value == 0.0)
-                && self.case.constraints.iter().all(|form| form.coefficients[j] == 0.0);
-            let rest = 0.0_f64.clamp(lower, upper);
-            require!(!idle || weight == rest, "constant column {j} has weight {weight:e}");
         }
         let multipliers = fit.diagnostics.multipliers.as_deref().unwrap_or_default();
         require!(multipliers.len() == self.case.constraints.len(), "multipliers {multipliers:?}");

@@ -39,7 +39,7 @@ pub fn optimum(case: &Case, checker: &Checker) -> Optimum {
         forbid(a, falling, rising);
     }
     for &feature in &free {
-        let (lower, upper) = case.bounds(feature);
+        let (lower, upper) = checker.bounds(feature);
         forbid(vector(&|j| f64::from(j == feature), 0.0), lower.is_finite(), upper.is_finite());
     }
     for form in &case.constraints {

@@ -227,8 +227,9 @@ impl Draw {
             (case.lower, case.upper) = (Some(lower), Some(upper));
         }
         if self.chance(0.12) {
+            let checker = Checker::new(case);
             let inside = units.iter().enumerate().map(|(feature, unit)| {
-                let (lower, upper) = case.bounds(feature);
+                let (lower, upper) = checker.bounds(feature);
                 (self.normal() * unit / units.len() as f64).clamp(lower, upper)
             });
             let inside: Vec<f64> = inside.collect();
