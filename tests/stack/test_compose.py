@@ -184,6 +184,7 @@ def test_no_request_fails_while_replicas_are_killed_and_restarted(stack, replica
             wait_until_serving(killed)
         finally:
             finished.set()
+    print(stack.compose("logs", "--no-color", "proxy"))
     answered = [load.result() for load in clients]
     assert min(answered) > 0
     print(f"{sum(answered)} requests, all with the same answer")
