@@ -83,7 +83,7 @@ pub fn cross_validate(
     progress: Progress,
 ) -> Result<CrossValidation> {
     search.metric.check(spec.family)?;
-    let run = |split, weights| search.run(&split, &weights, spec, budget, progress);
+    let run = |split, weights| search.run(split, &weights, spec, budget, progress);
     match data {
         Folded::Moments(_) if search.metric != Metric::Deviance => {
             Err(Error::option("metric", "this metric needs the rows; with moments use deviance"))
@@ -100,8 +100,7 @@ pub fn cross_validate(
             let outcome = if data.imputed.is_empty() && prefers_moments(data, spec, search.points())
             {
                 let sums = Sums::of(data, &partition.blocks, partition.forward, budget)?;
-                let rows = (search.metric != Metric::Deviance).then_some((data, &partition));
-                run(Split::Sums(&sums, rows), weights)?
+                run(Split::Sums(&sums, Some((data, &partition))), weights)?
             } else {
                 run(Split::Rows(data, &partition), weights)?
             };
@@ -120,7 +119,7 @@ impl Search {
 
     fn run(
         &self,
-        split: &Split,
+        split: Split,
         weights: &Weights,
         spec: &Spec,
         budget: &Budget,
@@ -140,11 +139,13 @@ impl Search {
         let (mut converged, mut fell_back) = (true, false);
         for &l1_ratio in &self.l1_ratios {
             spec.l1_ratio = l1_ratio;
-            let path =
-                &|source: Source, grid: &Grid| path(source, &spec, grid, budget, &tally.watcher());
-            let mut whole = path(split.whole(), &self.grid)?;
+            let watcher = tally.watcher();
+            let (mut whole, split) =
+                split.whole(|all| path(all, &spec, &self.grid, budget, &watcher))?;
             let terms = whole.fits.iter().map(|fit| fit.weights.len()).sum();
             let _fits = budget.reserve_floats(terms, 2)?;
+            let path =
+                &|rows: Source, grid: &Grid| path(rows, &spec, grid, budget, &tally.watcher());
             let trial = Trial { spec: &spec, whole: &whole.fits, metric, weights, path, budget };
             let scores = trial.run(split)?;
             converged &= scores.iter().all(|fold| fold.converged);

@@ -9,10 +9,11 @@ use crate::spec::{Grid, LossScale, Spec};
 use crate::{Budget, Error, Result};
 
 /// The data, ready to be fitted fold by fold.
+#[derive(Clone, Copy)]
 pub(super) enum Split<'a> {
     /// Each fold copies its training rows.
     Rows(&'a Dataset, &'a Partition),
-    /// Each fold merges its training sums. The rows, if any, serve a metric that sums cannot give.
+    /// Each fold merges its training sums. The rows, if any, serve where sums do not.
     Sums(&'a Sums<'a>, Option<(&'a Dataset, &'a Partition)>),
 }
 
@@ -77,29 +78,35 @@ pub(super) struct Scores {
 }
 
 impl Split<'_> {
-    /// All the data.
-    pub fn whole(&self) -> Source<'_> {
+    /// The path of all the data, and the split that the folds should use: the rows in place of
+    /// their sums, if a fit is so close that sums cannot resolve its error.
+    pub fn whole(self, path: impl Fn(Source) -> Result<Path>) -> Result<(Path, Self)> {
         match self {
-            Self::Rows(data, _) => Source::Rows(data),
-            Self::Sums(sums, _) => Source::Moments(&sums.whole),
+            Self::Rows(data, _) => Ok((path(Source::Rows(data))?, self)),
+            Self::Sums(sums, rows) => {
+                let whole = path(Source::Moments(&sums.whole))?;
+                let closest = whole.fits.iter().min_by(|a, b| a.lambda.total_cmp(&b.lambda));
+                match rows.filter(|_| closest.is_some_and(|fit| !sums.resolve(fit))) {
+                    Some((data, partition)) => Self::Rows(data, partition).whole(path),
+                    None => Ok((whole, self)),
+                }
+            }
         }
     }
 }
 
 impl Trial<'_> {
     /// Fits and scores every fold, on spare cores.
-    pub fn run(&self, split: &Split) -> Result<Vec<Scores>> {
+    pub fn run(&self, split: Split) -> Result<Vec<Scores>> {
         let budget = self.budget;
-        match *split {
+        match split {
             Split::Rows(data, partition) => {
                 budget.map(self.weights.first..partition.blocks.len(), |block| {
                     let _copies = budget.reserve(data.bytes())?;
                     let mut training = data.select_rows(&partition.training_rows(block));
                     let means = training.observed_means();
                     training.impute(&means);
-                    let weight = training.weights.as_ref().map(|weights| weights.iter().sum());
-                    let weight = weight.unwrap_or(training.rows() as f64);
-                    self.fold(block, Source::Rows(&training), weight, |fits| {
+                    self.fold(block, Source::Rows(&training), training.total_weight(), |fits| {
                         let mut held = data.select_rows(&partition.blocks[block]);
                         held.impute(&means);
                         self.metric.totals(self.spec.family, &held, fits, budget)
@@ -108,12 +115,12 @@ impl Trial<'_> {
             }
             Split::Sums(sums, rows) => sums.map(budget, |block, training| {
                 self.fold(block, Source::Moments(training), training.weight, |fits| match rows {
-                    Some((data, partition)) => {
+                    Some((data, partition)) if self.metric != Metric::Deviance => {
                         let rows = &partition.blocks[block];
                         let _copy = budget.reserve_floats(rows.len(), data.x.columns() + 4)?;
                         self.metric.totals(self.spec.family, &data.select_rows(rows), fits, budget)
                     }
-                    None => {
+                    _ => {
                         let held = sums.block(block, budget)?;
                         let error = |fit: &Fit| held.squared_error(&fit.weights, fit.intercept);
                         Ok(fits.iter().map(error).collect())

@@ -7,13 +7,17 @@ use std::borrow::Cow;
 
 use crate::budget::Reservation;
 use crate::data::{Dataset, Moments};
+use crate::fit::Fit;
 use crate::{Budget, Result};
 
 /// Up to this many folds are prepared at once. More run in batches, to bound the memory.
 const SMALLEST_BATCH: usize = 16;
 
+/// Sums give a squared error as a difference of larger squares, which may be this many times it.
+const MOST_CANCELLATION: f64 = 1e7;
+
 /// The sums of each block.
-pub(super) enum Blocks<'a> {
+enum Blocks<'a> {
     Kept(Cow<'a, [Moments]>),
     /// Reduced again at each use, since the sums of many small blocks outweigh their rows.
     Rows(&'a Dataset, &'a [Vec<u32>]),
@@ -108,6 +112,14 @@ impl<'a> Sums<'a> {
         }
         let whole = after.expect("there are blocks");
         Ok(Self { whole, blocks, forward, batch, after_batch, _memory: memory })
+    }
+
+    /// Whether the sums give the squared error of `fit` to about nine digits.
+    pub fn resolve(&self, fit: &Fit) -> bool {
+        let terms = fit.weights.iter().copied().chain([(self.whole.features(), 1.0)]);
+        let size: f64 =
+            terms.map(|(a, weight)| weight.abs() * self.whole.products(a)[a].sqrt()).sum();
+        size * size <= MOST_CANCELLATION * self.whole.squared_error(&fit.weights, fit.intercept)
     }
 
     /// The sums of one block.

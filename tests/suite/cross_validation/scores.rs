@@ -171,6 +171,21 @@ fn a_held_out_outlier_leaves_no_trace_in_the_training_sums() {
 }
 
 #[test]
+fn a_nearly_exact_fit_keeps_the_digits_of_its_tiny_scores() {
+    let mut sample = Sample::new(90, 3, Family::Gaussian, 19);
+    sample.y = sample.x.iter().zip(&sample.y).map(|(x, y)| x[0] - x[1] + 1e-7 * y).collect();
+    let grid = Grid::Given(vec![0.1, 0.0]);
+    let search = Search { grid: grid.clone(), ..search(Metric::Deviance) };
+    let outcome = run(&sample.dataset(), shuffled(3), &Spec::default(), &search).unwrap();
+    let training = sample.rows(|row| outcome.fold_ids[row] != 0);
+    let held = sample.rows(|row| outcome.fold_ids[row] == 0);
+    let fit = &fits(&training, &Spec::default(), &grid)[1];
+    let expected = score(&held, fit, Family::Gaussian, Metric::Deviance);
+    assert!(expected < 1e-13);
+    assert_close(outcome.curves[0].fold_scores[0][1], expected);
+}
+
+#[test]
 fn the_sums_of_each_fold_give_the_same_outcome_as_the_rows() {
     let sample = Sample::new(120, 5, Family::Gaussian, 11).weighted();
     let (spec, budget) = (Spec::default(), Budget::unlimited());
