@@ -50,6 +50,12 @@ def test_a_generated_client_fits(generated, call):
     assert (problem.status, problem.code, problem.field) == (422, "invalid_option", "lambda")
 
 
+def test_the_documented_use_of_a_generated_client(generated, url, capsys):
+    manual = (ROOT / "docs" / "clients.md").read_text()
+    exec(manual.split("```python")[1].split("```")[0].replace("http://localhost:8080", url))
+    assert json.loads(capsys.readouterr().out) == pytest.approx([1.480938], abs=1e-6)
+
+
 def test_a_generated_client_cross_validates_a_file_and_predicts(generated, call):
     models = generated("models")
     options = {"target": "alcohol", "categorical": ["cultivar"]}

@@ -197,6 +197,7 @@ def test_the_form_sets_the_options(page, url, tmp_path):
     options = {"family": "binomial", "l1_ratios": [0.1, 0.5, 0.9, 1], "select": "1se"}
     columns = {"categorical": ["zone"], "sample_weights": "count"}
     assert finished(page) == direct(url, frame, **options, **columns)
+    expect(page.locator("#summary")).to_contain_text("Positive classlow")
 
 
 def test_an_error_is_told_in_words_with_its_remedies(page, url, tmp_path):

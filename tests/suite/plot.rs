@@ -191,6 +191,10 @@ fn many_curves_and_odd_scores_stay_legible() {
     let steep = checked("cv_steep", plot::cross_validation(&steep, Metric::Deviance));
     place(&steep, "held-out mean deviance (log scale)");
 
+    let peak = search(&[1.0], &grid(50), |lambda| 1.0 / valley(lambda));
+    let peak = checked("cv_peak", plot::cross_validation(&peak, Metric::Auc));
+    assert!(place(&peak, "lambda_min 0.01").1 > 800, "the note is clear of the curve");
+
     let perfect = search(&[1.0], &grid(50), |_| 0.0);
     checked("cv_perfect", plot::cross_validation(&perfect, Metric::Misclassification));
 }

@@ -6,6 +6,9 @@ import { send } from "./service.js";
 /** The browser slows to a halt on a larger block of text. */
 const MOST_CHARACTERS = 100_000;
 
+/** The spec's paths are in alphabetical order. A newcomer wants these first. */
+const FOREMOST = ["/fit", "/path", "/cv", "/predict", "/batch", "/moments"];
+
 const spec = await (await fetch("openapi.json")).json();
 
 const entries = (object) => Object.entries(object ?? {});
@@ -139,9 +142,9 @@ function schemaSection([name, schema]) {
   return element("section", { id: name, className: "card" }, element("h3", {}, name), paragraphs(schema.description), body);
 }
 
-const operations = entries(spec.paths)
-  .flatMap(([path, item]) => entries(item).map(([method, operation]) => ({ method: method.toUpperCase(), path, operation })))
-  .sort((a, b) => b.method.localeCompare(a.method));
+const operations = [...new Set([...FOREMOST, ...Object.keys(spec.paths)])].flatMap((path) =>
+  entries(spec.paths[path]).map(([method, operation]) => ({ method: method.toUpperCase(), path, operation })),
+);
 
 byId("contents").append(
   ...operations.map(({ method, path }) => element("a", { href: `#${path}` }, element("small", {}, method), path)),

@@ -44,7 +44,8 @@ function choose(file, preset) {
 
 function readColumns() {
   if (!source) return;
-  const size = `${number(source.file.size / 1000, 3)} kB`;
+  const bytes = source.file.size;
+  const size = bytes < 1e6 ? `${number(bytes / 1e3, 3)} kB` : `${number(bytes / 1e6, 3)} MB`;
   byId("file-facts").textContent = size;
   run("Reading the columns…", async (signal) => {
     const names = await columnNames(job({}), signal);

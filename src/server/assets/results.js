@@ -16,6 +16,7 @@ export function showResult(result, target, command) {
     "Training deviance explained": explained === undefined ? undefined : `${number(100 * explained, 3)}%`,
     Lambda: number(fit.lambda),
     "L1 share": number(l1_ratio),
+    "Positive class": fit.model.classes?.[1].toString(),
   });
   const notes = [...new Set([...warnings, ...fit.warnings])];
   byId("warnings").replaceChildren(...notes.map((note) => element("li", {}, prose(note))));

@@ -132,7 +132,8 @@ impl Canvas<'_> {
     }
 
     /// Draws a dashed upright at each lambda, then its note beside it, each on a row of its own.
-    pub fn rules(&self, rules: &[(f64, String)]) -> Drawn {
+    /// The notes go at the end that is further from the value `busy`.
+    pub fn rules(&self, rules: &[(f64, String)], busy: f64) -> Drawn {
         let (across, down) = self.frame.get_pixel_range();
         for x in rules.iter().map(|&(lambda, _)| self.x(lambda)) {
             for y in down.clone().step_by(20) {
@@ -140,8 +141,10 @@ impl Canvas<'_> {
                 self.root.draw(&PathElement::new(dash, INK.stroke_width(2)))?;
             }
         }
+        let low = self.frame.map_coordinate(&(0.0, busy)).1 > down.start.midpoint(down.end);
         for (row, (lambda, note)) in (1..).zip(rules) {
-            let (x, y) = (self.x(*lambda), down.start + LINE * row);
+            let y = if low { down.start + LINE * row } else { down.end - LINE * row };
+            let x = self.x(*lambda);
             let (start, end, side) = match x + width(note) < across.end {
                 true => (x + 10, x + width(note), HPos::Left),
                 false => (x - 10, x - width(note), HPos::Right),

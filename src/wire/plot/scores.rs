@@ -58,8 +58,9 @@ pub fn cross_validation(result: &CrossValidation, metric: Metric) -> String {
             canvas.frame.draw(&ErrorBar::new_vertical(lambda, low, mean, high, style, 8))?;
         }
         let choices = [("lambda_1se", result.lambda_1se), ("lambda_min", result.lambda_min)];
-        canvas
-            .rules(&choices.map(|(name, lambda)| (lambda, format!("{name} {}", number(lambda, 3)))))
+        let rules = choices.map(|(name, lambda)| (lambda, format!("{name} {}", number(lambda, 3))));
+        let best = chosen.lambdas.iter().position(|&lambda| lambda == result.lambda_min);
+        canvas.rules(&rules, chosen.mean[best.unwrap_or(0)])
     })
 }
 
