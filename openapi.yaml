@@ -79,14 +79,14 @@ paths:
                   lambda: 0.1
                   table:
                     display:
-                    - yes
-                    - no
-                    - yes
-                    - no
-                    - no
-                    - yes
-                    - no
-                    - yes
+                    - end
+                    - aisle
+                    - end
+                    - aisle
+                    - aisle
+                    - end
+                    - aisle
+                    - end
                     price:
                     - 2.0
                     - 2.5
@@ -232,14 +232,14 @@ paths:
                   n_lambdas: 10
                   table:
                     display:
-                    - yes
-                    - no
-                    - yes
-                    - no
-                    - no
-                    - yes
-                    - no
-                    - yes
+                    - end
+                    - aisle
+                    - end
+                    - aisle
+                    - aisle
+                    - end
+                    - aisle
+                    - end
                     price:
                     - 2.0
                     - 2.5
@@ -392,7 +392,7 @@ paths:
                     - 1
                   - - 1
                     - 1
-                  y:
+                  'y':
                   - 1
                   - 2
                   - 0.5
@@ -403,14 +403,14 @@ paths:
                   lambda: 0.1
                   table:
                     display:
-                    - yes
-                    - no
-                    - yes
-                    - no
-                    - no
-                    - yes
-                    - no
-                    - yes
+                    - end
+                    - aisle
+                    - end
+                    - aisle
+                    - aisle
+                    - end
+                    - aisle
+                    - end
                     price:
                     - 2.0
                     - 2.5
@@ -564,7 +564,7 @@ paths:
                     - 8
                   - - 6
                     - 4
-                  y:
+                  'y':
                   - 3
                   - 2
                   - 8
@@ -706,7 +706,7 @@ paths:
                     - 8
                   - - 6
                     - 4
-                  y:
+                  'y':
                   - 3
                   - 2
                   - 8
@@ -1961,7 +1961,7 @@ components:
               type: array
             type: array
           - $ref: '#/components/schemas/SparseMatrix'
-        y:
+        'y':
           description: 'The response of each row. For `binomial`: shares from 0 to 1, booleans, or two labels, of which the later in sorted order is positive.'
           items:
             type:
@@ -2288,7 +2288,7 @@ components:
               type: array
             type: array
           - $ref: '#/components/schemas/SparseMatrix'
-        y:
+        'y':
           description: 'The response of each row. For `binomial`: shares from 0 to 1, booleans, or two labels, of which the later in sorted order is positive.'
           items:
             type:
@@ -2578,7 +2578,7 @@ components:
               type: array
             type: array
           - $ref: '#/components/schemas/SparseMatrix'
-        y:
+        'y':
           description: 'The response of each row. For `binomial`: shares from 0 to 1, booleans, or two labels, of which the later in sorted order is positive.'
           items:
             type:
@@ -2860,7 +2860,7 @@ components:
               type: array
             type: array
           - $ref: '#/components/schemas/SparseMatrix'
-        y:
+        'y':
           description: 'The response of each row. For `binomial`: shares from 0 to 1, booleans, or two labels, of which the later in sorted order is positive.'
           items:
             type:

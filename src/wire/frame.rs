@@ -170,9 +170,9 @@ impl Frame {
     pub fn select(&self, rows: &[u32], budget: &Budget) -> Result<Self> {
         let memory =
             budget.reserve_floats(rows.len() + 16, self.columns.len() + self.fields.len())?;
-        let column = |Column { name, cells }: &Column| Column {
-            name: name.clone(),
-            cells: cells::select(cells, rows),
+        let column = |Column { name, cells }: &Column| {
+            budget.check()?;
+            Ok(Column { name: name.clone(), cells: cells::select(cells, rows) })
         };
         let field = |Field { name, column, cells }: &Field| Field {
             name,
@@ -182,7 +182,7 @@ impl Frame {
         Ok(Self {
             rows: rows.len(),
             x: None,
-            columns: self.columns.iter().map(column).collect(),
+            columns: self.columns.iter().map(column).collect::<Result<_>>()?,
             fields: self.fields.iter().map(field).collect(),
             warnings: Vec::new(),
             memory: vec![memory],

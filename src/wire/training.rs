@@ -127,7 +127,7 @@ fn assemble(
     origin.encoding = encoded.encoding;
     let mut data = Dataset { weights, offset, ..Dataset::new(encoded.x, y) };
     if options.missing == Some(Missing::Impute) {
-        origin.encoding.impute(&mut data, encoded.numeric);
+        origin.encoding.impute(&mut data, encoded.numeric, budget)?;
     }
     Ok(data)
 }

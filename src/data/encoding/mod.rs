@@ -105,14 +105,25 @@ impl Encoding {
 
     /// Fills the missing cells of `data` with the means of `numeric`, and keeps the means of all
     /// those features, since new rows may miss a cell that the training rows never did.
-    pub fn impute(&mut self, data: &mut Dataset, numeric: Vec<Imputed>) {
-        data.imputed = numeric;
-        let mut fills = vec![0.0; self.count];
-        let means = data.observed_means();
-        data.imputed.iter().zip(means).for_each(|(imputed, mean)| fills[imputed.column] = mean);
-        data.imputed.retain(|imputed| !imputed.rows.is_empty());
-        data.impute(&data.imputed.iter().map(|imputed| fills[imputed.column]).collect::<Vec<_>>());
-        self.fills = Some(fills);
+    pub fn impute(
+        &mut self,
+        data: &mut Dataset,
+        numeric: Vec<Imputed>,
+        budget: &Budget,
+    ) -> Result<()> {
+        let (mut fills, mut incomplete) = (vec![0.0; self.count], Vec::new());
+        for feature in numeric {
+            budget.check()?;
+            let (column, is_complete) = (feature.column, feature.rows.is_empty());
+            data.imputed = vec![feature];
+            fills[column] = data.observed_means()[0];
+            if !is_complete {
+                data.impute(&[fills[column]]);
+                incomplete.append(&mut data.imputed);
+            }
+        }
+        (data.imputed, self.fills) = (incomplete, Some(fills));
+        Ok(())
     }
 }
 
@@ -132,7 +143,7 @@ pub fn encode(
                 numeric.push(Imputed { column: names.len(), rows: cells::missing_rows(&cells) });
                 match missing {
                     0 => x.push_dense(values.clone()),
-                    _ => x.push_dense(cells::filled(values, 0.0)),
+                    _ => budget.check().map(|()| x.push_dense(cells::filled(values, 0.0)))?,
                 }
                 names.push(name);
             }

@@ -70,7 +70,9 @@ fn document() -> Document {
 
 /// The OpenAPI description of the service, as YAML.
 pub fn openapi_yaml() -> String {
-    yaml_serde::to_string(&document()).expect("JSON values are valid YAML")
+    let yaml = yaml_serde::to_string(&document()).expect("JSON values are valid YAML");
+    // Readers of YAML 1.1 would take the bare key `y` for true.
+    yaml.replace("  y:\n", "  'y':\n")
 }
 
 /// The OpenAPI description of the service, as JSON.

@@ -92,7 +92,7 @@ fn examples(route: Route) -> Value {
     let table = json!({
         "shop": ["north", "north", "north", "north", "south", "south", "south", "south"],
         "price": [2.0, 2.5, 3.0, 3.5, 2.0, 2.4, 3.1, 3.6],
-        "display": ["yes", "no", "yes", "no", "no", "yes", "no", "yes"],
+        "display": ["end", "aisle", "end", "aisle", "aisle", "end", "aisle", "end"],
         "units": [58, 41, 44, 25, 35, 42, 24, 28],
     });
     let example = |summary: &str, value: Value| json!({"summary": summary, "value": value});

@@ -19,6 +19,11 @@ fn predict(extra: Value) -> Response {
     post("/predict", &with(&json!({"model": stored(), "table": policies()}), extra))
 }
 
+fn predict_csv(model: &Value, csv: &str) -> Response {
+    let model: String = form_urlencoded::byte_serialize(model.to_string().as_bytes()).collect();
+    post_csv(&format!("/predict?model={model}"), csv)
+}
+
 fn predictions(reply: Response) -> Vec<f64> {
     numbers(&reply.ok()["predictions"])
 }
@@ -86,9 +91,7 @@ fn a_damaged_model_is_refused() {
 #[test]
 fn predictions_on_the_training_rows_have_the_fits_deviance() {
     let fit = post_csv("/fit?target=units&lambda=0.2&reference_levels=region:north", SALES).ok();
-    let model: String =
-        form_urlencoded::byte_serialize(fit["model"].to_string().as_bytes()).collect();
-    let predicted = predictions(post_csv(&format!("/predict?model={model}"), SALES));
+    let predicted = predictions(predict_csv(&fit["model"], SALES));
     let y = SALES.lines().skip(1).map(|line| line.rsplit(',').next().unwrap().parse().unwrap());
     let y: Vec<f64> = y.collect();
     let mean = y.iter().sum::<f64>() / 9.0;
@@ -101,7 +104,7 @@ fn predictions_on_the_training_rows_have_the_fits_deviance() {
     );
 
     let gap = "price,region,promo\n2,west,no\n2,,no\n";
-    post_csv(&format!("/predict?model={model}"), gap).refused(422, &["row 1", "region", "impute"]);
+    predict_csv(&fit["model"], gap).refused(422, &["row 1", "region", "impute"]);
 }
 
 #[test]
@@ -154,4 +157,17 @@ fn a_huge_mean_costs_no_digits() {
         "n_features": 1, "terms": [term]});
     let found = predictions(post("/predict", &json!({"model": model, "x": [[time as f64]]})));
     assert_close(&found, &[(m * time + (intercept << 53)) as f64 / unit], 1e-15);
+}
+
+#[test]
+fn a_level_is_recognised_whatever_else_its_column_holds() {
+    let training = "code,flag,y\n007,TRUE,1\n1.0,FALSE,2\nTrue,TRUE,4\nA1,FALSE,8\n3,TRUE,9\n";
+    let fit = post_csv("/fit?target=y&categorical=code&lambda=0.01", training).ok();
+    let all = predictions(predict_csv(&fit["model"], training));
+    for (row, line) in training.lines().skip(1).enumerate() {
+        let alone = predictions(predict_csv(&fit["model"], &format!("code,flag,y\n{line}\n")));
+        assert_eq!(alone, [all[row]], "{line}");
+    }
+    let typed = json!({"model": fit["model"], "table": {"code": [3.0], "flag": [true]}});
+    assert_eq!(predictions(post("/predict", &typed)), [all[4]]);
 }

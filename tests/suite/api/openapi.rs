@@ -1,7 +1,7 @@
 //! The spec is the committed one, hangs together, and describes what the routes really answer.
 
 use enetd::wire::{self, Route};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::post;
 
@@ -62,4 +62,35 @@ fn every_example_works_and_its_reply_has_only_described_fields() {
             }
         }
     }
+}
+
+/// Random requests are nearly all refused at once, so these start from ones that work.
+#[test]
+fn an_example_with_awkward_options_is_answered_or_refused() {
+    let awkward = json!([0, 1, 3, -1, 0.5, 1e308, 5e-324, u64::MAX, true, "", "shop", "price", "x0",
+        [], [[]], [1, 2], [0, 1, 0, 1, 0, 1], {"shop": "north"}, {"price": 0}, {"display": 1},
+        [{"coefficients": 1, "lower": 1}], [{"coefficients": 0, "lower": 1}]]);
+    let (spec, mut random) = (spec(), fastrand::Rng::with_seed(1));
+    let mut answered = 0;
+    for route in Route::ALL {
+        let body =
+            &spec["paths"][route.path()]["post"]["requestBody"]["content"]["application/json"];
+        let fields = resolve(&spec, &body["schema"])["properties"].as_object().unwrap();
+        for example in body["examples"].as_object().unwrap().values() {
+            for _ in 0..1000 {
+                let mut request = example["value"].clone();
+                for _ in 0..random.usize(1..3) {
+                    let (name, schema) = random.choice(fields).unwrap();
+                    let values = resolve(&spec, schema).get("enum").unwrap_or(&awkward);
+                    request[name] = random.choice(values.as_array().unwrap()).unwrap().clone();
+                }
+                let status = post(route.path(), &request).status;
+                let has_deadline = request.get("timeout_ms").is_some();
+                let is_fair = matches!(status, 200 | 413 | 422) || (status == 504 && has_deadline);
+                assert!(is_fair, "{status} for {request}");
+                answered += usize::from(status == 200);
+            }
+        }
+    }
+    assert!(answered > 500, "only {answered} reached a solver");
 }
