@@ -20,6 +20,8 @@ import pyarrow.csv
 import pyarrow.parquet
 
 STARTUP_SECONDS = 30
+# OpenBLAS's threads keep a core busy for a moment after the data is made.
+SETTLING_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,7 @@ def started(command: list[str], environment: dict[str, str]) -> Iterator[Service
                 if child.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"could not start: {' '.join(command)}")
                 time.sleep(0.01)
+            time.sleep(SETTLING_SECONDS)
             yield Service(port, child.pid)
         finally:
             child.terminate()

@@ -10,8 +10,9 @@ use super::{Case, Convention, Family};
 const TOLERANCE: f64 = 1e-9;
 /// The error that a sum in double precision may have, as a share of the size of its terms.
 const ROUNDING: f64 = 64.0 * f64::EPSILON;
-/// Rounding excuses no more than this, or weights large enough would excuse anything.
-const LARGEST_EXCUSE: f64 = 1e-5;
+/// Weights that are large enough make rounding excuse anything. So a weight's violation above this
+/// must also be negligible beside the objective, as when constraints force a huge penalty.
+const LARGE_VIOLATION: f64 = 1e-5;
 
 macro_rules! require {
     ($condition:expr, $($message:tt)+) => {
@@ -239,6 +240,12 @@ impl<'a> Checker<'a> {
         self.violations(fit, &self.evaluate(fit)).iter().fold(0.0, |worst, one| one.0.max(worst))
     }
 
+    /// The larger of a weight's size and the size at which it would matter to the predictions.
+    fn reach(&self, feature: usize, weight: f64) -> f64 {
+        let link_unit = if self.case.family == Family::Gaussian { self.score_spread } else { 1.0 };
+        weight.abs().max(link_unit / self.spreads[feature])
+    }
+
     fn check_feasible(&self, fit: &Fit) -> Result<(), String> {
         let weights = self.case.weights_of(fit);
         for (j, &weight) in weights.iter().enumerate() {
@@ -247,10 +254,9 @@ impl<'a> Checker<'a> {
         }
         let multipliers = fit.diagnostics.multipliers.as_deref().unwrap_or_default();
         require!(multipliers.len() == self.case.constraints.len(), "multipliers {multipliers:?}");
-        let link_unit = if self.case.family == Family::Gaussian { self.score_spread } else { 1.0 };
         for (k, (form, &multiplier)) in self.case.constraints.iter().zip(multipliers).enumerate() {
             let value = dot(&form.coefficients, &weights);
-            let size = |j: usize| weights[j].abs().max(link_unit / self.spreads[j]);
+            let size = |j: usize| self.reach(j, weights[j]);
             let terms = form.coefficients.iter().enumerate().map(|(j, a)| a.abs() * size(j));
             let slack = TOLERANCE * terms.sum::<f64>();
             let (below, above) = (form.lower - value, value - form.upper);
@@ -292,11 +298,16 @@ impl<'a> Checker<'a> {
     pub fn check(&self, fit: &Fit) -> Result<f64, String> {
         require!(fit.diagnostics.converged, "it is not marked converged");
         self.check_feasible(fit)?;
+        let weights = self.case.weights_of(fit);
+        let negligible = |j: usize, violation: f64| {
+            let gain = |w: f64| violation * self.score_spread * self.spreads[j] * self.reach(j, w);
+            weights.get(j).is_none_or(|&w| self.scale * gain(w) <= TOLERANCE * self.objective(fit))
+        };
         let mut worst = 0.0_f64;
         for (j, (size, excuse)) in self.violations(fit, &self.evaluate(fit)).into_iter().enumerate()
         {
             require!(
-                size <= TOLERANCE + excuse.min(LARGEST_EXCUSE),
+                size <= TOLERANCE + excuse && (size <= LARGE_VIOLATION || negligible(j, size)),
                 "coordinate {j} violates by {size:.1e} (rounding excuses {excuse:.1e}; it says {:.1e})",
                 fit.diagnostics.kkt_violation
             );
