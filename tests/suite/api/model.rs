@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{SALES, small};
 use crate::support::{Response, assert_close, numbers, post, post_csv, read, with};
 
-/// A model that an earlier release wrote. It must keep working, so the file never changes.
+/// Stored models of format 1 must keep working, so this file never changes.
 fn stored() -> Value {
     serde_json::from_str(&read("fixtures/model_v1.json")).unwrap()
 }
@@ -170,4 +170,16 @@ fn a_level_is_recognised_whatever_else_its_column_holds() {
     }
     let typed = json!({"model": fit["model"], "table": {"code": [3.0], "flag": [true]}});
     assert_eq!(predictions(post("/predict", &typed)), [all[4]]);
+}
+
+#[test]
+fn a_fit_still_writes_the_stored_format() {
+    let table = json!({"age": [20, 60, null, 40], "region": ["north", "east", null, "east"],
+        "spare": [0, 0, 0, 0], "years": [1, 2, 1, 3], "claims": [1, 2, 0, 1]});
+    // Equal bounds pin the weights to the stored ones.
+    let weights = [0.015625, 0.0, 0.5, -0.25, 0.0];
+    let body = json!({"table": table, "target": "claims", "exposure": "years", "family": "poisson",
+        "missing": "impute", "lambda": 1, "lower": weights, "upper": weights});
+    let model = post("/fit", &body).ok()["model"].take();
+    assert_eq!(with(&model, json!({"intercept": -2.0})), stored());
 }

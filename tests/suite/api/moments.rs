@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::SALES;
 use crate::support::{assert_close, numbers, post, post_csv, read, untimed, with};
 
-/// A document that an earlier release wrote. It must keep working, so the file never changes.
+/// Stored documents of format 1 must keep working, so this file never changes.
 fn stored() -> Value {
     serde_json::from_str(&read("fixtures/moments_v1.json")).unwrap()
 }
