@@ -9,6 +9,7 @@ mod form;
 mod json;
 mod ledger;
 mod number;
+mod scan;
 mod slots;
 
 use bytes::Bytes;

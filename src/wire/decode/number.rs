@@ -22,15 +22,11 @@ pub enum Reading {
 }
 
 impl Notation {
-    /// Whether `1.234` is a little over one.
-    pub fn has_point(self) -> bool {
-        matches!(self, Self::Point | Self::LikelyPoint)
-    }
-
     /// The quick way, for a finite number that has no separator of thousands.
     #[inline]
     pub fn plain(self, text: &[u8]) -> Option<f64> {
-        let value: f64 = if self.has_point() {
+        text.first().filter(|byte| matches!(byte, b'+'..=b'9'))?;
+        let value: f64 = if matches!(self, Self::Point | Self::LikelyPoint) {
             fast_float2::parse(text).ok()?
         } else {
             let mut buffer = [0; 32];

@@ -5,7 +5,9 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr3};
+use memchr::memchr;
+
+use crate::wire::decode::scan;
 
 #[derive(Clone, Copy)]
 pub struct Lexer<'a> {
@@ -22,6 +24,7 @@ pub struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
+    #[inline]
     pub fn text(&self) -> Cow<'a, [u8]> {
         if !self.quoted || !self.raw.contains(&b'"') {
             return self.raw.into();
@@ -60,7 +63,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// The cell that starts at `at`. A quote is an ordinary character unless it wraps the cell.
-    #[inline]
+    #[inline(always)]
     pub fn field(&self, at: usize) -> Field<'a> {
         let start = self.skip_padding(at);
         if self.text.get(start) == Some(&b'"')
@@ -69,18 +72,32 @@ impl<'a> Lexer<'a> {
             return field;
         }
         let rest = &self.text[start..];
-        let length = memchr3(self.delimiter, b'\n', b'\r', rest).unwrap_or(rest.len());
+        let length = scan::find([self.delimiter, b'\n', b'\r'], rest).unwrap_or(rest.len());
         Field { raw: rest[..length].trim_ascii_end(), quoted: false, end: start + length }
     }
 
+    #[inline]
     fn quoted_field(&self, start: usize) -> Option<Field<'a>> {
-        let mut close = start + memchr(b'"', &self.text[start..])?;
+        let mut close = start + scan::find([b'"'; 3], &self.text[start..])?;
         while self.text.get(close + 1) == Some(&b'"') {
             close += 2 + memchr(b'"', &self.text[close + 2..])?;
         }
         let end = self.skip_padding(close + 1);
         let raw = self.text[start..close].trim_ascii();
         self.ends_cell(end).then_some(Field { raw, quoted: true, end })
+    }
+
+    /// The number that fills the cell at `at`, and the cell's end. It may miss one that is unusual.
+    #[inline(always)]
+    pub fn number(&self, at: usize, mark: u8) -> Option<(f64, usize)> {
+        let quoted = self.text.get(at) == Some(&b'"');
+        let start = if quoted { at + 1 } else { at };
+        let (value, length) = scan::common_number(&self.text[start..], mark)?;
+        let mut end = start + length;
+        if quoted {
+            end += (self.text[end] == b'"').then_some(1)?;
+        }
+        self.ends_cell(end).then_some((value, end))
     }
 
     /// The cells of the record that starts at `start`.
@@ -94,7 +111,7 @@ impl<'a> Lexer<'a> {
     #[inline]
     pub fn next_record(&self, start: usize) -> usize {
         let mut at = start;
-        while let Some(offset) = memchr3(b'\n', b'\r', b'"', &self.text[at..]) {
+        while let Some(offset) = scan::find(*b"\n\r\"", &self.text[at..]) {
             at += offset;
             if self.text[at] != b'"' {
                 return at + if self.text[at..].starts_with(b"\r\n") { 2 } else { 1 };

@@ -69,7 +69,12 @@ struct File<'a> {
 impl File<'_> {
     fn read_row(&self, row: usize, kinds: &[Kind], block: &mut Block, index: usize) -> Result<()> {
         let lexer = self.lexer;
-        let has_point = self.notation.has_point();
+        // No valid UTF-8 has the last of these, so it lets only whole numbers through.
+        let mark = match self.notation {
+            Notation::Point | Notation::LikelyPoint => b'.',
+            Notation::Comma if lexer.delimiter != b',' => b',',
+            _ => 0xff,
+        };
         let mut at = self.starts[row];
         for (column, (&kind, part)) in kinds.iter().zip(block).enumerate() {
             if column > 0 {
@@ -79,14 +84,8 @@ impl File<'_> {
                 at += 1;
             }
             let numeric = matches!(kind, Kind::Infer | Kind::Numbers);
-            if numeric
-                && has_point
-                && let Ok((value, length)) = fast_float2::parse_partial(&lexer.text[at..])
-                && f64::is_finite(value)
-                && lexer.ends_cell(at + length)
-            {
-                part[index] = value;
-                at += length;
+            if numeric && let Some((value, end)) = lexer.number(at, mark) {
+                (part[index], at) = (value, end);
                 continue;
             }
             let field = lexer.field(at);
@@ -126,6 +125,7 @@ impl File<'_> {
 }
 
 impl Origin for File<'_> {
+    #[inline]
     fn cell(&self, at: usize) -> Result<Cell<'_>> {
         let field = self.lexer.field(at);
         Ok(Cell { text: field.text(), quoted: field.quoted })

@@ -9,7 +9,7 @@ use memchr::{memchr_iter, memchr2, memchr3};
 
 use crate::wire::decode::cells::Cell;
 use crate::wire::decode::slots::PIECE;
-use crate::wire::decode::{excerpt, line_number, unreadable};
+use crate::wire::decode::{excerpt, line_number, scan, unreadable};
 use crate::{Budget, Error, Result};
 
 #[derive(Clone, Copy)]
@@ -28,6 +28,7 @@ impl<'a> Cursor<'a> {
     pub fn peek(&mut self) -> u8 {
         loop {
             match self.text.get(self.at) {
+                Some(&byte) if byte > b' ' => return byte,
                 Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
                 byte => return byte.copied().unwrap_or(0),
             }
@@ -37,9 +38,12 @@ impl<'a> Cursor<'a> {
     /// Moves past `byte` if it is next.
     #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
-        let found = self.peek() == byte;
-        self.at += usize::from(found);
-        found
+        // Not `self.at += usize::from(found)`: rustc 1.95 miscompiles that in release builds.
+        if self.peek() != byte {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     /// The first byte inside the array that starts here.
@@ -103,30 +107,35 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn number(&mut self) -> Option<f64> {
         self.peek();
-        let (value, length) = fast_float2::parse_partial(&self.text[self.at..]).ok()?;
-        f64::is_finite(value).then(|| {
-            self.at += length;
-            value
-        })
+        let (value, length) = scan::number(&self.text[self.at..])?;
+        self.at += length;
+        Some(value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn string(&mut self) -> Result<Cow<'a, [u8]>> {
         if !self.eat(b'"') {
             return Err(self.expected("a name in double quotes"));
         }
+        let rest = &self.text[self.at..];
+        match scan::find(*b"\"\"\\", rest) {
+            Some(length) if rest[length] == b'"' => {
+                self.at += length + 1;
+                Ok(rest[..length].into())
+            }
+            _ => self.escaped_string().map(Cow::Owned),
+        }
+    }
+
+    fn escaped_string(&mut self) -> Result<Vec<u8>> {
         let start = self.at;
-        let mut escaped = false;
         while let Some(offset) = self.text.get(self.at..).and_then(|t| memchr2(b'"', b'\\', t)) {
             self.at += offset + 1;
             if self.text[self.at - 1] == b'\\' {
                 self.at += 1;
-                escaped = true;
-            } else if !escaped {
-                return Ok(self.text[start..self.at - 1].into());
             } else {
                 return serde_json::from_slice::<String>(&self.text[start - 1..self.at])
-                    .map(|text| text.into_bytes().into())
+                    .map(String::into_bytes)
                     .map_err(|_| self.to(start - 1).expected("a string with valid escapes"));
             }
         }
@@ -134,10 +143,10 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves past the number or keyword here without checking it.
-    #[inline]
+    #[inline(always)]
     fn token(&mut self) -> &'a [u8] {
         let rest = &self.text[self.at..];
-        let token = &rest[..memchr3(b',', b']', b'}', rest).unwrap_or(rest.len())];
+        let token = &rest[..scan::find(*b",]}", rest).unwrap_or(rest.len())];
         self.at += token.len();
         token.trim_ascii_end()
     }
@@ -175,7 +184,7 @@ impl<'a> Cursor<'a> {
 
     /// Moves past a value. It matches brackets and checks little else, so that it runs at the speed
     /// of memory; whoever reads the value checks it.
-    #[inline]
+    #[inline(always)]
     pub fn skip(&mut self) -> Result<()> {
         match self.peek() {
             b'"' => self.string().map(drop),

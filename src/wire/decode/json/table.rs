@@ -268,10 +268,15 @@ fn read_split(
 #[inline(always)]
 fn read_slot(cursor: &mut Cursor, kind: Kind) -> Result<f64> {
     if kind != Kind::Text
+        && cursor.peek() != b'"'
         && let Some(value) = cursor.number()
     {
         return Ok(value);
     }
+    read_other_slot(cursor, kind)
+}
+
+fn read_other_slot(cursor: &mut Cursor, kind: Kind) -> Result<f64> {
     let start = cursor.at;
     match cursor.scalar()? {
         Some(cell) if !cell.quoted && *cell.text == *b"null" => return Ok(f64::NAN),
