@@ -14,8 +14,8 @@ use crate::{Budget, Code, Error, Result};
 
 /// How many bytes are decompressed between two looks at the budget.
 const STEP: usize = 1 << 20;
-/// A zstd frame may ask for a window of at most 2 to this power, which every level up to 20 meets.
-const ZSTD_WINDOW_LOG: u32 = 25;
+/// The largest window that the zstd library accepts.
+const ZSTD_WINDOW: usize = 128 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -103,8 +103,7 @@ pub fn decompress(body: Bytes, encoding: &str, limit: usize, budget: &Budget) ->
         "" | "identity" => return Ok(body),
         "gzip" | "x-gzip" => (Box::new(flate2::bufread::MultiGzDecoder::new(&body[..])), None),
         "zstd" => {
-            let mut decoder = zstd::Decoder::with_buffer(&body[..]).map_err(damaged)?;
-            decoder.window_log_max(ZSTD_WINDOW_LOG).map_err(damaged)?;
+            let decoder = zstd::Decoder::with_buffer(&body[..]).map_err(damaged)?;
             (Box::new(decoder), Some(Ledger::new(budget)?))
         }
         _ => {
@@ -119,7 +118,7 @@ pub fn decompress(body: Bytes, encoding: &str, limit: usize, budget: &Budget) ->
         let step = (4 * body.len() + plain.len() + 64).min(STEP);
         ledger.charge(step, 1)?;
         // The window is touched only as far as the output has come.
-        if let Some(window) = window.as_ref().filter(|_| plain.len() < 1 << ZSTD_WINDOW_LOG) {
+        if let Some(window) = window.as_ref().filter(|_| plain.len() < ZSTD_WINDOW) {
             window.charge(step, 1)?;
         }
         let read = decoder.by_ref().take(step as u64).read_to_end(&mut plain).map_err(damaged)?;

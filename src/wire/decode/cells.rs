@@ -18,6 +18,8 @@ const MAX_LEVELS: usize = 2_000_000;
 const MAX_CELL_BYTES: usize = 1 << 16;
 /// What a distinct text costs beside its bytes, in lists and hash tables that are half full.
 const WORD_BYTES: usize = 320;
+/// How many cells are fetched into the cache at a time.
+const AHEAD: usize = 64;
 
 /// A cell that is not a plain number.
 #[derive(PartialEq, Eq, Hash)]
@@ -30,6 +32,11 @@ pub struct Cell<'a> {
 /// Where deferred cells are found.
 pub trait Origin: Sync {
     fn cell(&self, at: usize) -> Result<Cell<'_>>;
+
+    /// The text that positions refer to, if there is one.
+    fn text(&self) -> &[u8] {
+        &[]
+    }
 
     /// The cell's place, in words.
     fn place(&self, row: usize, _at: usize) -> String {
@@ -126,6 +133,9 @@ impl<O: Origin> Draft<'_, O> {
         let mut known = HashMap::<Cell, u32>::default();
         let mut unchecked = 0;
         for (row, &slot) in slots.iter().enumerate() {
+            if row % AHEAD == 0 {
+                warm(self.origin.text(), &slots[row..slots.len().min(row + AHEAD)]);
+            }
             let Some(at) = slots::position(slot) else { continue };
             let cell = self.origin.cell(at).map_err(|error| self.placed(error, row))?;
             unchecked += 64 + cell.text.len();
@@ -203,6 +213,12 @@ impl<O: Origin> Draft<'_, O> {
     fn placed(&self, error: Error, row: usize) -> Error {
         if error.ends_job() { error } else { error.at_row(row).at_column(self.name) }
     }
+}
+
+/// A column's cells lie a row apart, so each misses the cache. Loading many at once overlaps the waits.
+fn warm(text: &[u8], slots: &[f64]) {
+    let ends = slots.iter().filter_map(|&slot| slots::position(slot)).flat_map(|at| [at, at + 24]);
+    std::hint::black_box(ends.filter_map(|at| text.get(at)).fold(0, |all, byte| all | byte));
 }
 
 pub fn count_missing(values: &[f64]) -> usize {

@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 
+use super::slots::PIECE;
 use crate::budget::Reservation;
 use crate::{Budget, Result};
 
@@ -40,15 +41,18 @@ impl<'a> Ledger<'a> {
         Ok(())
     }
 
-    /// Appends to a list, paying for its growth.
+    /// Appends to a list, paying for its growth and polling the budget.
     #[inline]
     pub fn push<T>(&self, list: &mut Vec<T>, item: T) -> Result<()> {
         if list.len() == list.capacity() {
-            let more = (list.len() / 2).clamp(16, 1 << 18);
+            let more = (list.len() / 4).max(list.len().clamp(4, 1024));
             self.charge(more, size_of::<T>())?;
             list.reserve_exact(more);
         }
         list.push(item);
+        if list.len().is_multiple_of(PIECE) {
+            self.budget.check()?;
+        }
         Ok(())
     }
 

@@ -20,6 +20,7 @@ use self::ledger::Ledger;
 use super::Request;
 use crate::budget::Reservation;
 use crate::data::Matrix;
+use crate::data::names::quoted;
 use crate::data::table::{Cells, Table};
 use crate::{Budget, Code, Error, Result};
 
@@ -121,6 +122,12 @@ impl RawTable {
         choose: &mut dyn FnMut(&[String]) -> Result<Vec<Kind>>,
         budget: &Budget,
     ) -> Result<(Table, Reservation)> {
+        let given = [("delimiter", dialect.delimiter), ("decimal", dialect.decimal)];
+        if let Some((option, _)) = given.into_iter().find(|(_, byte)| byte.is_some())
+            && !matches!(self.0, Source::Delimited(_))
+        {
+            return Err(Error::option(option, format!("`{option}` applies only to CSV and TSV")));
+        }
         let ledger = Ledger::new(budget)?;
         let table = match self.0 {
             Source::Json(text, layout) => json::read_table(&text, &layout, choose, &ledger),
@@ -137,6 +144,7 @@ fn unreadable(detail: impl Into<String>) -> Error {
 }
 
 /// Fails if there are more than `limit` of `what`.
+#[inline]
 fn within(count: usize, limit: usize, what: &str) -> Result<()> {
     if count <= limit {
         return Ok(());
@@ -146,10 +154,8 @@ fn within(count: usize, limit: usize, what: &str) -> Result<()> {
 
 /// The start of the caller's text, quoted for a message.
 fn excerpt(text: impl AsRef<[u8]>) -> String {
-    const SHOWN: usize = 60;
     let text = text.as_ref();
-    let ellipsis = if text.len() > SHOWN { "…" } else { "" };
-    format!("{:?}{ellipsis}", String::from_utf8_lossy(&text[..text.len().min(SHOWN)]))
+    quoted(&String::from_utf8_lossy(&text[..text.len().min(1024)]))
 }
 
 /// The line of `text` that the byte `at` is on, counted from 1.

@@ -148,3 +148,10 @@ fn a_large_file_is_read_exactly_on_any_number_of_cores() {
         assert_eq!(refused(read(&spoilt), 422, &["line 32002"]).row, Some(16_000));
     }
 }
+
+#[test]
+fn a_dialect_is_refused_for_other_formats() {
+    let dialect = Dialect { delimiter: None, decimal: Some(b',') };
+    let request = request("/fit", PARQUET, fixture("pandas.parquet"));
+    refused(read_with(request, dialect, |_| Kind::Infer, &small_budget(1)), 422, &["`decimal`"]);
+}

@@ -13,7 +13,7 @@ const SAMPLE_CELLS: usize = 20_000;
 /// How far the search for a decimal mark goes: rows, cells, and cells that show one.
 const MARK_ROWS: usize = 20_000;
 const MARK_CELLS: usize = 50_000;
-const MARK_VOTES: usize = 32;
+const MARK_VOTES: usize = 24;
 
 pub struct Layout<'a> {
     pub lexer: Lexer<'a>,

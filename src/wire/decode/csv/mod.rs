@@ -25,8 +25,10 @@ pub fn read(text: &[u8], dialect: Dialect, choose: Choose, ledger: &Ledger) -> R
 
     let scratch = Ledger::new(ledger.budget)?;
     let mut starts = Vec::new();
-    for (count, start) in lexer.records(layout.header).enumerate().skip(1) {
-        if count % PIECE == 0 {
+    let mut checked = 0;
+    for start in lexer.records(layout.header).skip(1) {
+        if start - checked > 32 * PIECE {
+            checked = start;
             ledger.budget.check()?;
         }
         if !lexer.is_blank(start) {
@@ -129,6 +131,10 @@ impl Origin for File<'_> {
     fn cell(&self, at: usize) -> Result<Cell<'_>> {
         let field = self.lexer.field(at);
         Ok(Cell { text: field.text(), quoted: field.quoted })
+    }
+
+    fn text(&self) -> &[u8] {
+        self.lexer.text
     }
 
     fn place(&self, row: usize, at: usize) -> String {

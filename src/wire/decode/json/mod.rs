@@ -24,6 +24,7 @@ pub fn open(text: Bytes, budget: &Budget) -> Result<Envelope> {
     let ledger = Ledger::new(budget)?;
     let mut envelope = Envelope::default();
     cursor.members(|cursor, key| {
+        budget.check()?;
         let key = String::from_utf8_lossy(&key);
         let row_field = ROW_FIELDS.into_iter().find(|&field| field == key);
         let is_data = row_field.is_some() || matches!(&*key, "x" | "X" | "table");

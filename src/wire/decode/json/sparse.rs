@@ -80,7 +80,7 @@ impl<'a> Fields<'a> {
             if !cursor.is_absent() && fields.insert(name, *cursor).is_some() {
                 return Err(invalid(name, "is given twice"));
             }
-            cursor.skip_large(budget)
+            budget.check().and_then(|()| cursor.skip_large(budget))
         })?;
         Ok(Self(fields))
     }

@@ -13,7 +13,7 @@ use crate::wire::decode::cells::{Cell, Origin};
 use crate::wire::decode::columns::{self, Header};
 use crate::wire::decode::ledger::Ledger;
 use crate::wire::decode::slots::{self, PIECE};
-use crate::wire::decode::{Choose, Kind, excerpt};
+use crate::wire::decode::{Choose, Kind, MAX_COLUMNS, excerpt, within};
 use crate::{Error, Result};
 
 /// Where the parts of a table are in the text.
@@ -160,7 +160,7 @@ impl<'a> Keys<'a> {
                 }
             }
             (count, next) = (count + 1, next + 1);
-            cursor.skip()
+            within(count, MAX_COLUMNS, "columns").and_then(|()| cursor.skip())
         })?;
         Ok(count)
     }
@@ -295,6 +295,10 @@ fn read_other_slot(cursor: &mut Cursor, kind: Kind) -> Result<f64> {
 }
 
 impl Origin for Cursor<'_> {
+    fn text(&self) -> &[u8] {
+        self.text
+    }
+
     fn cell(&self, at: usize) -> Result<Cell<'_>> {
         self.to(at).scalar()?.ok_or_else(|| {
             let text = self.to(at).excerpt();
