@@ -12,7 +12,7 @@ use crate::data::kernels::{self, dot};
 use crate::data::{Dataset, Moments};
 use crate::family::Family;
 use crate::penalty::{Penalty, Term};
-use crate::spec::{Constraint, LossScale, RidgeScale, Spec};
+use crate::spec::{LossScale, RidgeScale, Spec};
 use crate::{Budget, Error, Result};
 
 /// The rounding error of a sum of products, relative to the size of its terms.
@@ -53,7 +53,7 @@ pub struct Rows<'a> {
     /// Each row's share of the total weight.
     pub shares: Vec<f64>,
     /// Shifted and less the offset, if it is gaussian.
-    y: Vec<f64>,
+    pub y: Vec<f64>,
     offset: Vec<f64>,
 }
 
@@ -204,16 +204,6 @@ impl<'a> Problem<'a> {
         )
     }
 
-    /// The least size that a constraint's terms are taken to have, for when all are near 0: a
-    /// thousandth of what any of its weights would need to matter to the fit.
-    pub fn least_size(&self, constraint: &Constraint) -> f64 {
-        let sizes = constraint
-            .coefficients
-            .iter()
-            .map(|&(feature, coefficient)| coefficient.abs() / self.columns[feature].spread);
-        1e-3 * self.response.spread * sizes.reduce(f64::min).unwrap_or(1.0)
-    }
-
     /// What divides a coordinate's distance from optimality to free it of units.
     pub fn violation_unit(&self, coordinate: usize) -> f64 {
         self.columns[coordinate].spread * self.residual_spread
@@ -296,10 +286,12 @@ impl<'a> Problem<'a> {
     pub fn evaluate(&self, models: &[&Weights], coordinates: &[usize]) -> Result<Vec<Evaluation>> {
         self.budget.check()?;
         if let Some(moments) = self.moments {
-            let evaluations: Vec<_> = models
-                .iter()
-                .map(|model| self.evaluate_moments(moments, model, coordinates))
-                .collect();
+            let features: Vec<_> = models.iter().map(|model| self.split(model).0).collect();
+            let finish = |(model, products): (&&Weights, _)| {
+                self.evaluate_moments(moments, model, products, coordinates)
+            };
+            let evaluations: Vec<_> =
+                models.iter().zip(moments.residual_products(&features)).map(finish).collect();
             // Moments give the loss as a difference of squares, which a very close fit cancels away.
             let has_digits = |evaluation: &Evaluation| {
                 (evaluation.rounding / ROUNDING).powi(2) <= 1e7 * evaluation.loss
@@ -342,10 +334,11 @@ impl<'a> Problem<'a> {
         &self,
         moments: &Moments,
         model: &Weights,
+        mut products: Vec<f64>,
         coordinates: &[usize],
     ) -> Evaluation {
         let (features, _) = self.split(model);
-        let mut products = moments.residual_products(features);
+
         let squares = moments.residual_squares(features, &products) / moments.weight;
         products[self.intercept()] = 0.0;
         let bias = model.iter().fold(-self.response.mean, |bias, &(coordinate, weight)| {
@@ -401,17 +394,6 @@ impl<'a> Problem<'a> {
             }
         }
         Ok(block)
-    }
-
-    /// Whether the loss falls for ever along `direction`. See [`Family::recedes`].
-    pub fn recedes(&self, direction: &Weights, slack: f64) -> Result<bool> {
-        let Some(rows) = &self.rows else { return Ok(false) };
-        let mut change = vec![0.0; rows.y.len()];
-        rows.design.add_product(direction, &mut change)?;
-        // A direction in which the columns cancel changes nothing but the rounding.
-        let is_real = root_mean_square(&change, &rows.shares)
-            > 1e-9 * (self.link_size(direction) - self.base_size);
-        Ok(is_real && self.family().recedes(&rows.y, &change, slack))
     }
 }
 

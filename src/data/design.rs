@@ -212,7 +212,7 @@ impl<'a> Design<'a> {
     }
 
     fn add_product_in(&self, rows: Range<usize>, weights: &Weights, sums: &mut [f64]) {
-        let mut dense = Vec::new();
+        let mut dense = Vec::with_capacity(weights.len());
         for &(column, weight) in weights {
             match self.column(column).within(&rows, self.rows()) {
                 Column::Dense(values) => dense.push((self.shifted(column, values), weight)),
@@ -228,9 +228,17 @@ impl<'a> Design<'a> {
 
     /// The product of each of `columns` with `vector`.
     pub fn products(&self, columns: &[usize], vector: &[f64]) -> Result<Vec<f64>> {
-        let mut products = vec![[0.0]; columns.len()];
-        self.add_products(0..self.rows(), columns, vector.as_chunks().0, &mut products)?;
-        Ok(products.into_flattened())
+        Ok(self.interleaved_products::<1>(columns, vector.as_chunks().0)?.into_flattened())
+    }
+
+    /// The products of each of `columns` with `N` vectors, which are interleaved by row.
+    pub fn interleaved_products<const N: usize>(
+        &self,
+        columns: &[usize],
+        vectors: &[[f64; N]],
+    ) -> Result<Vec<[f64; N]>> {
+        let mut products = vec![[0.0; N]; columns.len()];
+        self.add_products(0..self.rows(), columns, vectors, &mut products).map(|()| products)
     }
 
     /// Adds the products of each column's `rows` with `N` interleaved vectors to `sums`.
@@ -244,7 +252,7 @@ impl<'a> Design<'a> {
         let cost = columns.len() * self.column_cost * rows.len() / self.rows();
         let size = columns.len().div_ceil(task_count(cost, columns.len())).max(1);
         self.budget.map(columns.chunks(size).zip(sums.chunks_mut(size)), |(columns, sums)| {
-            let mut dense = Vec::new();
+            let mut dense = Vec::with_capacity(columns.len());
             kernels::vectorized(
                 #[inline(always)]
                 || {
@@ -265,13 +273,7 @@ impl<'a> Design<'a> {
                     }
                 },
             );
-            kernels::in_groups(dense.into_iter(), |group, count| {
-                let products =
-                    kernels::dot_group_interleaved(group.map(|(_, column)| column), vectors);
-                for ((index, _), product) in group[..count].iter().zip(products) {
-                    (0..N).for_each(|lane| sums[*index][lane] += product[lane]);
-                }
-            });
+            kernels::add_products(&dense, vectors, sums);
             Ok(())
         })?;
         Ok(())
@@ -337,8 +339,6 @@ impl<'a> Design<'a> {
                 sum
             })
             .expect("there is at least one row");
-        let of_model =
-            |lane: usize| (totals[lane], products.iter().map(|lanes| lanes[lane]).collect());
-        Ok((0..models.len()).map(of_model).collect())
+        Ok(totals.into_iter().zip(kernels::separate(&products, models.len())).collect())
     }
 }

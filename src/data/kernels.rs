@@ -142,29 +142,62 @@ pub fn dot_group(group: [Shifted; GROUP], vector: &[f64]) -> [f64; GROUP] {
     )
 }
 
-/// The products of each column with `N` vectors, which are interleaved by row. Memory traffic
-/// bounds a single product, so [`LANES`] of them cost little more than one.
-pub fn dot_group_interleaved<const N: usize>(
-    group: [Shifted; GROUP],
+/// Adds the products of labelled columns with `N` vectors, interleaved by row, to `sums[label]`.
+/// Memory traffic bounds a single product, so [`LANES`] of them cost little more than one.
+pub fn add_products<const N: usize>(
+    columns: &[(usize, Shifted)],
     vectors: &[[f64; N]],
-) -> [[f64; N]; GROUP] {
+    sums: &mut [[f64; N]],
+) {
     if N == 1 {
-        return dot_group(group, vectors.as_flattened()).map(|product| [product; N]);
+        return in_groups(columns.iter(), |group, count| {
+            let products = dot_group(group.map(|entry| entry.1), vectors.as_flattened());
+            group[..count]
+                .iter()
+                .zip(products)
+                .for_each(|(entry, product)| sums[entry.0][0] += product);
+        });
     }
+    /// A tile of this many rows stays in the nearest cache, beside its part of the vectors.
+    const TILE_ROWS: usize = 256;
+    let mut tile = [[0.0; TILE_ROWS]; LANES];
     vectorized(
         #[inline(always)]
-        move || {
-            let columns: [_; GROUP] = from_fn(|c| &group[c].values[..vectors.len()]);
-            let mut products = [[0.0; N]; GROUP];
-            for row in 0..vectors.len() {
-                for c in 0..GROUP {
-                    let value = columns[c][row] - group[c].shift;
-                    for lane in 0..N {
-                        products[c][lane] = value.mul_add(vectors[row][lane], products[c][lane]);
+        || {
+            for group in columns.chunks(LANES) {
+                let mut products = [[0.0; N]; LANES];
+                for (index, vectors) in vectors.chunks(TILE_ROWS).enumerate() {
+                    for (copies, (_, column)) in tile.iter_mut().zip(group) {
+                        let values = &column.values[index * TILE_ROWS..];
+                        copies
+                            .iter_mut()
+                            .zip(values)
+                            .for_each(|(copy, value)| *copy = value - column.shift);
+                    }
+                    for row in 0..vectors.len().min(TILE_ROWS) {
+                        for c in 0..LANES {
+                            for lane in 0..N {
+                                products[c][lane] =
+                                    tile[c][row].mul_add(vectors[row][lane], products[c][lane]);
+                            }
+                        }
                     }
                 }
+                for ((label, _), products) in group.iter().zip(std::hint::black_box(products)) {
+                    (0..N).for_each(|lane| sums[*label][lane] += products[lane]);
+                }
             }
-            products
         },
-    )
+    );
+}
+
+/// The first `count` of some interleaved vectors, each on its own.
+pub fn separate<const N: usize>(interleaved: &[[f64; N]], count: usize) -> Vec<Vec<f64>> {
+    let mut vectors: Vec<_> = (0..count).map(|_| Vec::with_capacity(interleaved.len())).collect();
+    for cached in interleaved.chunks(256) {
+        for (lane, vector) in vectors.iter_mut().enumerate().take(N) {
+            vector.extend(cached.iter().map(|entries| entries[lane]));
+        }
+    }
+    vectors
 }

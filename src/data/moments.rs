@@ -3,8 +3,8 @@
 use ndarray::Array2;
 
 use super::Dataset;
-use super::design::{Design, Summary, exact_sum};
-use super::kernels;
+use super::design::{Design, Summary, Weights, exact_sum};
+use super::kernels::{self, LANES};
 use super::matrix::Column;
 use crate::{Budget, Error, Result};
 
@@ -141,15 +141,28 @@ impl Moments {
         (self.rows, self.weight) = (rows, weight);
     }
 
-    /// The centred cross-products of each column with a model's residual, prediction less response.
-    pub(crate) fn residual_products(&self, weights: &[(usize, f64)]) -> Vec<f64> {
-        let mut products = vec![0.0; self.means.len()];
-        let terms = weights.iter().copied().chain([(self.features(), -1.0)]);
-        kernels::add_columns(
-            &mut products,
-            terms.map(|(a, weight)| (self.products(a).into(), weight)),
-        );
-        products
+    /// For up to [`LANES`] models, the centred cross-products of each column with the model's
+    /// residual, which is its prediction less the response.
+    pub(crate) fn residual_products(&self, models: &[&Weights]) -> Vec<Vec<f64>> {
+        let size = self.means.len();
+        let terms = |lane: usize| models[lane].iter().copied().chain([(self.features(), -1.0)]);
+        if size < 64 || models.iter().map(|model| model.len()).sum::<usize>() < 2 * size {
+            let of_model = |lane| {
+                let mut products = vec![0.0; size];
+                kernels::add_columns(
+                    &mut products,
+                    terms(lane).map(|(a, weight)| (self.products(a).into(), weight)),
+                );
+                products
+            };
+            return (0..models.len()).map(of_model).collect();
+        }
+        let (mut weights, mut products) = (vec![[0.0; LANES]; size], vec![[0.0; LANES]; size]);
+        (0..models.len())
+            .for_each(|lane| terms(lane).for_each(|(a, weight)| weights[a][lane] = weight));
+        let columns: Vec<_> = (0..size).map(|a| (a, self.products(a).into())).collect();
+        kernels::add_products(&columns, &weights, &mut products);
+        kernels::separate(&products, models.len())
     }
 
     /// The centred sum of squares of that residual, given those products.
@@ -164,7 +177,8 @@ impl Moments {
         let bias = terms.fold(intercept, |bias, (a, weight)| {
             bias + weight * self.means[a] + weight * self.mean_remainders[a]
         });
-        self.residual_squares(weights, &self.residual_products(weights)) + self.weight * bias * bias
+        self.residual_squares(weights, &self.residual_products(&[weights])[0])
+            + self.weight * bias * bias
     }
 }
 

@@ -68,9 +68,9 @@ impl Family {
         };
         match y.iter().position(|value| !range.contains(value)) {
             None => Ok(()),
-            Some(row) => {
-                Err(Error::data(format!("{rule}, but one is {}", y[row])).in_field("y").at_row(row))
-            }
+            Some(row) => Err(Error::data(format!("{rule}, but one is {:?}", y[row]))
+                .in_field("y")
+                .at_row(row)),
         }
     }
 
@@ -139,15 +139,24 @@ impl Family {
         Ok(intercept)
     }
 
+    /// The way in which a row's linear predictor can go on for ever with its loss falling, or 0.
+    pub(crate) fn gaining_sign(self, y: f64) -> f64 {
+        match (self, y) {
+            (Self::Gaussian, _) => 0.0,
+            (_, 0.0) => -1.0,
+            (Self::Binomial, 1.0) => 1.0,
+            _ => 0.0,
+        }
+    }
+
     /// Whether no row's loss ever rises along `change` in the linear predictor, so that the loss
     /// has no minimum. Changes within `slack` of the largest count as none.
     pub(crate) fn recedes(self, y: &[f64], change: &[f64], slack: f64) -> bool {
         let largest = change.iter().fold(0.0, |largest: f64, change| largest.max(change.abs()));
         let gains = |(&y, &change): (&f64, &f64)| {
-            change.abs() <= slack * largest
-                || if change < 0.0 { y == 0.0 } else { y == 1.0 && self == Self::Binomial }
+            change.abs() <= slack * largest || change * self.gaining_sign(y) > 0.0
         };
-        !self.is_quadratic() && largest > 0.0 && y.iter().zip(change).all(gains)
+        largest > 0.0 && y.iter().zip(change).all(gains)
     }
 
     /// The error for a loss that [recedes](Self::recedes).

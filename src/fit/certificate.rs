@@ -1,6 +1,7 @@
 //! The one judge of every solver. It works from the returned weights and a fresh gradient.
 
 use super::{Diagnostics, Fit};
+use crate::Result;
 use crate::penalty::{Penalty, Term};
 use crate::problem::{Evaluation, Problem, ROUNDING};
 use crate::solver::Report;
@@ -15,6 +16,18 @@ pub struct Point {
     pub at: Evaluation,
     pub iterations: usize,
     pub report: Option<Report>,
+}
+
+impl Point {
+    /// The null model, moved within the bounds. It stands at an infinite lambda.
+    pub fn start(problem: &Problem, penalty: &Penalty) -> Result<Self> {
+        let nearest = penalty.terms.iter().map(|term| term.clamp(0.0)).enumerate();
+        let model: Vec<_> =
+            nearest.filter(|entry| entry.1 != 0.0).chain(problem.null_model()).collect();
+        let at = problem.evaluate_one(&model, &problem.coordinates)?;
+        let multipliers = vec![0.0; penalty.constraints.len()];
+        Ok(Self { lambda: f64::INFINITY, model, multipliers, at, ..Self::default() })
+    }
 }
 
 /// The verdict so far.
@@ -52,7 +65,7 @@ pub fn certify(problem: &Problem, penalty: &Penalty, point: &Point, solver: Solv
         converged: is_finite,
         gap: 0.0,
     };
-    let forces = judge_constraints(problem, penalty, point, &mut verdict);
+    let forces = judge_constraints(penalty, point, &mut verdict);
     judge_coordinates(problem, penalty, point, &forces, objective, &mut verdict);
     // The gap assumes the best intercept for these weights, which only a quadratic loss reveals.
     if !verdict.converged && !problem.family().is_quadratic() && problem.spec.intercept {
@@ -83,12 +96,7 @@ pub fn certify(problem: &Problem, penalty: &Penalty, point: &Point, solver: Solv
 
 /// A constraint must hold, and must be at its bound if it has a multiplier. Returns what the
 /// multipliers add to each coordinate's gradient, and the size of the terms of that sum.
-fn judge_constraints(
-    problem: &Problem,
-    penalty: &Penalty,
-    point: &Point,
-    verdict: &mut Verdict,
-) -> Vec<(f64, f64)> {
+fn judge_constraints(penalty: &Penalty, point: &Point, verdict: &mut Verdict) -> Vec<(f64, f64)> {
     if penalty.constraints.is_empty() {
         return Vec::new();
     }
@@ -96,7 +104,7 @@ fn judge_constraints(
         (vec![0.0; penalty.terms.len()], vec![(0.0, 0.0); penalty.terms.len()]);
     point.model.iter().for_each(|&(coordinate, weight)| weights[coordinate] = weight);
     for (constraint, &multiplier) in penalty.constraints.iter().zip(&point.multipliers) {
-        let (mut value, mut size) = (0.0, problem.least_size(constraint));
+        let (mut value, mut size) = (0.0, 0f64);
         for &(feature, coefficient) in &constraint.coefficients {
             value += coefficient * weights[feature];
             size += (coefficient * weights[feature]).abs();
@@ -108,7 +116,11 @@ fn judge_constraints(
             0.0.. => constraint.upper,
             _ => constraint.lower,
         };
-        verdict.note((value - due).abs(), size.max(due.abs()), 1e3 * ROUNDING * size);
+        verdict.note(
+            (value - due).abs(),
+            size.max(due.abs()).max(f64::MIN_POSITIVE),
+            1e3 * ROUNDING * size,
+        );
         verdict.gap += (multiplier * (value - due)).abs();
     }
     forces

@@ -3,7 +3,7 @@
 
 use crate::Result;
 use crate::problem::Problem;
-use crate::solver::{Iterate, Quadratic};
+use crate::solver::{Iterate, Quadratic, recession};
 
 /// The solver aims this far below the tolerance, so that rounding cannot undo the certificate.
 const MARGIN: f64 = 0.1;
@@ -224,19 +224,17 @@ impl<'a> Newton<'a> {
 
     /// Fails if the unpenalised part of a step, or of the weights, can go on for ever.
     fn check_bounded(&self, from: &Iterate, to: &Iterate, slack: f64) -> Result<()> {
-        let step = to.weights.iter().zip(&from.weights).map(|(to, from)| to - from).collect();
-        for mut direction in [step, to.weights.clone()] {
-            for (at, change) in direction.iter_mut().enumerate() {
-                let term = self.quadratic.term(at, to.lambda);
-                if term.is_penalised() || term.next_corner(0.0, *change).is_finite() {
-                    *change = 0.0;
-                }
-            }
-            let direction = self.quadratic.model(&direction);
-            if self.quadratic.allows_ray(&direction) && self.problem.recedes(&direction, slack)? {
-                return Err(self.problem.family().unbounded());
-            }
-        }
-        Ok(())
+        let step: Vec<f64> =
+            to.weights.iter().zip(&from.weights).map(|(to, from)| to - from).collect();
+        [&step, &to.weights].into_iter().try_for_each(|direction| {
+            let direction = self.quadratic.model(direction);
+            recession::check_direction(
+                self.problem,
+                self.quadratic.penalty,
+                to.lambda,
+                &direction,
+                slack,
+            )
+        })
     }
 }

@@ -72,12 +72,16 @@ pub fn prefers_moments(data: &Dataset, spec: &Spec, lambdas: usize) -> bool {
 
 fn follow(problem: &Problem, grid: &Grid, rows: usize, progress: Progress) -> Result<Path> {
     let penalty = problem.penalty();
-    let lambdas = grid::lambdas(problem, &penalty, grid, rows)?;
+    let (lambdas, start) = grid::plan(problem, &penalty, grid, rows)?;
     let mut order: Vec<usize> = (0..lambdas.len()).collect();
     order.sort_by(|&a, &b| lambdas[b].total_cmp(&lambdas[a]));
     let descending: Vec<f64> = order.iter().map(|&index| lambdas[index]).collect();
 
-    let mut follower = Follower { problem, penalty: &penalty, tracer: None, fell_back: false };
+    let solver = problem.spec.solver;
+    let tracer = (solver != Solver::Subgradient)
+        .then(|| Tracer::new(problem, &penalty, solver == Solver::Clarabel, lambdas.len(), start));
+    let mut follower =
+        Follower { problem, penalty: &penalty, tracer: tracer.transpose()?, fell_back: false };
     let (mut fits, mut memory) = (Vec::with_capacity(lambdas.len()), Vec::new());
     while fits.len() < lambdas.len() {
         let block = follower.advance(&descending[fits.len()..])?;
@@ -108,6 +112,7 @@ fn follow(problem: &Problem, grid: &Grid, rows: usize, progress: Progress) -> Re
 struct Follower<'a> {
     problem: &'a Problem<'a>,
     penalty: &'a Penalty<'a>,
+    /// Every solver but `subgradient` has one.
     tracer: Option<Tracer<'a>>,
     fell_back: bool,
 }
@@ -116,21 +121,25 @@ impl Follower<'_> {
     /// Answers one or more of the first of the descending `lambdas`.
     fn advance(&mut self, lambdas: &[f64]) -> Result<Vec<Fit>> {
         let (problem, penalty, solver) = (self.problem, self.penalty, self.problem.spec.solver);
-        if solver == Solver::Subgradient {
-            let (model, iterations) = subgradient::descend(problem, penalty, lambdas[0])?;
-            let at = problem.evaluate_one(&model, &problem.coordinates)?;
-            let point = Point { lambda: lambdas[0], model, at, iterations, ..Point::default() };
-            return self.certified(vec![certify(problem, penalty, &point, solver)]);
-        }
-        let mut tracer = match self.tracer.take() {
-            Some(tracer) => tracer,
-            None => Tracer::new(problem, penalty, solver == Solver::Clarabel, lambdas.len())?,
+        let fits = match &mut self.tracer {
+            Some(tracer) => tracer.advance(lambdas),
+            None => subgradient::descend(problem, penalty, lambdas[0]).and_then(
+                |(model, iterations)| {
+                    let at = problem.evaluate_one(&model, &problem.coordinates)?;
+                    let point =
+                        Point { lambda: lambdas[0], model, at, iterations, ..Point::default() };
+                    Ok(vec![certify(problem, penalty, &point, solver)])
+                },
+            ),
         };
-        match tracer.advance(lambdas).and_then(|fits| self.certified(fits)) {
+        match fits.and_then(|fits| self.certified(fits)) {
             Err(failure) if failure.code == Code::NotCertified && solver == Solver::Auto => {
                 self.fell_back = true;
-                drop(tracer);
-                let fits = Tracer::new(problem, penalty, true, 1)
+                let start = Point::start(problem, penalty)?;
+                // Whatever led the active-set method astray is not carried on to the next lambda.
+                self.tracer =
+                    Some(Tracer::new(problem, penalty, false, lambdas.len(), start.clone())?);
+                let fits = Tracer::new(problem, penalty, true, 1, start)
                     .and_then(|mut tracer| tracer.advance(&lambdas[..1]));
                 self.certified(
                     fits.map_err(
@@ -138,10 +147,7 @@ impl Follower<'_> {
                     )?,
                 )
             }
-            result => {
-                self.tracer = Some(tracer);
-                result
-            }
+            result => result,
         }
     }
 

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::data::kernels::LANES;
 use crate::penalty::Penalty;
 use crate::problem::{Evaluation, Problem};
-use crate::solver::{Iterate, Quadratic, ridge};
+use crate::solver::{Iterate, Quadratic, recession, ridge};
 use crate::spec::Solver;
 
 /// Up to this many features, screening them costs more than it saves.
@@ -31,28 +31,28 @@ pub struct Tracer<'a> {
     penalty: &'a Penalty<'a>,
     newton: Newton<'a>,
     solver: Solver,
+    /// The closed form, where it makes the first answers.
+    spectrum: Option<ridge::Spectrum<'a>>,
     /// The latest answers, oldest first. The first of all is the start, at an infinite lambda.
     recent: Vec<Point>,
     /// The coordinates that are outside the working set and could move.
     outside: Vec<usize>,
+    /// Whether an optimum is known to exist, at lambda 0 and above it.
+    is_bounded: [bool; 2],
     /// Whether the solver `ridge` had to choose between optima.
     pub met_rank_deficiency: bool,
 }
 
 impl<'a> Tracer<'a> {
-    /// Starts at the weights nearest 0, to solve `count` lambdas.
+    /// Sets out from `start` to solve `count` lambdas.
     pub fn new(
         problem: &'a Problem<'a>,
         penalty: &'a Penalty<'a>,
         by_clarabel: bool,
         count: usize,
+        start: Point,
     ) -> Result<Self> {
-        let nearest = penalty.terms.iter().map(|term| term.clamp(0.0)).enumerate();
-        let model: Vec<_> =
-            nearest.filter(|entry| entry.1 != 0.0).chain(problem.null_model()).collect();
-        let at = problem.evaluate_one(&model, &problem.coordinates)?;
-        let mut quadratic = Quadratic::new(problem, penalty, by_clarabel, &model)?;
-
+        let mut quadratic = Quadratic::new(problem, penalty, by_clarabel, &start.model)?;
         let features = problem.intercept();
         let is_tall = count == 1 && features <= 500 && problem.row_count >= 10 * features;
         let mut is_needed = vec![by_clarabel || features <= FEW_FEATURES || is_tall; features + 1];
@@ -69,9 +69,12 @@ impl<'a> Tracer<'a> {
         quadratic
             .admit(&inside, inside.iter().filter(|&&at| penalty.terms[at].l1 == 0.0).count())?;
 
-        let multipliers = vec![0.0; penalty.constraints.len()];
+        let may_be_closed = !by_clarabel && problem.spec.solver != Solver::ActiveSet;
+        let spectrum =
+            if may_be_closed { ridge::Spectrum::of_path(problem, penalty, count)? } else { None };
         let solver = match problem.spec.solver {
             _ if by_clarabel => Solver::Clarabel,
+            _ if spectrum.is_some() => Solver::Ridge,
             Solver::Ridge => Solver::Ridge,
             _ => Solver::ActiveSet,
         };
@@ -80,25 +83,25 @@ impl<'a> Tracer<'a> {
             penalty,
             newton: Newton::new(problem, quadratic),
             solver,
-            recent: vec![Point {
-                lambda: f64::INFINITY,
-                model,
-                multipliers,
-                at,
-                ..Point::default()
-            }],
+            spectrum,
+            recent: vec![start],
             outside,
+            is_bounded: [false; 2],
             met_rank_deficiency: false,
         })
     }
 
-    /// The loss at the optimum with no penalty, to every digit that can be had.
-    pub fn rest_at_zero(mut self) -> Result<Evaluation> {
+    /// The optimum with no penalty, to every digit that can be had.
+    pub fn rest_at_zero(mut self) -> Result<Point> {
         self.resume(None);
         let mut points = [self.solve(0.0, 0.0)?];
         self.evaluate(&mut points)?;
         let [point] = points;
-        Ok(point.at)
+        self.check_bounded(
+            &point,
+            certify(self.problem, self.penalty, &point, self.solver).diagnostics.converged,
+        )?;
+        Ok(point)
     }
 
     /// Answers one or more of the first of the descending `lambdas`.
@@ -106,16 +109,8 @@ impl<'a> Tracer<'a> {
         let reach = self.descend_towards(lambdas[0])?;
         let count =
             lambdas.iter().take(LANES).skip(1).take_while(|&&lambda| lambda >= reach).count() + 1;
-        self.anticipate(lambdas[count - 1])?;
-        let tolerance = self.problem.spec.tolerance;
-        let solve = |&lambda: &f64| self.solve(lambda, tolerance);
-        let mut points = lambdas[..count].iter().map(solve).collect::<Result<Vec<_>>>()?;
-        if self.solver == Solver::Ridge {
-            points
-                .iter_mut()
-                .filter(|point| point.lambda == 0.0)
-                .try_for_each(|point| self.prefer_least_norm(point))?;
-        }
+
+        let mut points = self.solve_block(&lambdas[..count])?;
 
         let mut done: Vec<(Point, Fit)> = Vec::new();
         let mut refinements = 0;
@@ -126,6 +121,9 @@ impl<'a> Tracer<'a> {
                 let fit = certify(self.problem, self.penalty, &point, self.solver);
                 let is_spent =
                     self.problem.spec.max_iterations.is_some_and(|limit| point.iterations >= limit);
+                if fit.diagnostics.converged || refinements > 0 && !is_spent {
+                    self.check_bounded(&point, fit.diagnostics.converged)?;
+                }
                 if fit.diagnostics.converged || is_spent || refinements == MOST_REFINEMENTS {
                     done.push((point, fit));
                 } else {
@@ -140,13 +138,47 @@ impl<'a> Tracer<'a> {
             refinements += usize::from(!has_grown);
             for point in &failed {
                 self.resume(Some(point));
-                points.push(self.solve(point.lambda, tolerance)?);
+                points.push(self.solve(point.lambda, self.problem.spec.tolerance)?);
             }
         }
         done.sort_by(|a, b| b.0.lambda.total_cmp(&a.0.lambda));
         let (points, fits): (Vec<_>, _) = done.into_iter().unzip();
         self.remember(points);
         Ok(fits)
+    }
+
+    /// The first answers at `lambdas`, not yet evaluated.
+    fn solve_block(&mut self, lambdas: &[f64]) -> Result<Vec<Point>> {
+        let mut points = if let Some(spectrum) = &self.spectrum {
+            let to_point =
+                |(model, &lambda)| Point { lambda, model, iterations: 1, ..Point::default() };
+            spectrum.models(lambdas)?.into_iter().zip(lambdas).map(to_point).collect()
+        } else {
+            self.anticipate(lambdas[lambdas.len() - 1])?;
+            let solve = |&lambda: &f64| self.solve(lambda, self.problem.spec.tolerance);
+            lambdas.iter().map(solve).collect::<Result<Vec<_>>>()?
+        };
+        if self.solver == Solver::Ridge {
+            points
+                .iter_mut()
+                .filter(|point| point.lambda == 0.0)
+                .try_for_each(|point| self.prefer_least_norm(point))?;
+        }
+        Ok(points)
+    }
+
+    /// A small gradient does not prove that an optimum exists. Whether one does depends only on
+    /// which coordinates are penalised, so it is asked once with a penalty and once without.
+    fn check_bounded(&mut self, point: &Point, is_settled: bool) -> Result<()> {
+        match std::mem::replace(&mut self.is_bounded[usize::from(point.lambda > 0.0)], true) {
+            true => Ok(()),
+            false => recession::check(
+                self.problem,
+                self.penalty,
+                point.lambda,
+                is_settled.then_some(&point.model),
+            ),
+        }
     }
 
     fn latest(&self) -> &Point {

@@ -3,14 +3,11 @@
 //! Clarabel's tolerances turn absolute below 1 and its equilibration is limited, so every variable
 //! is scaled to a curvature of 1 and the objective to a size of about 1.
 
-use clarabel::algebra::CscMatrix;
-use clarabel::solver::{
-    DefaultInfo, DefaultSettings, DefaultSolution, DefaultSolver, IPSolver, SolverStatus,
-    SupportedConeT,
-};
+use clarabel::solver::SolverStatus;
 
 use super::active_set::Task;
 use super::constraints::Constraints;
+use super::program::{Program, Row};
 use super::quadratic::Iterate;
 use crate::penalty::Term;
 use crate::{Budget, Code, Error, Result};
@@ -20,8 +17,6 @@ use crate::{Budget, Code, Error, Result};
 const LARGEST_ORDER: usize = 2000;
 /// The most entries that wide data may have.
 const MOST_ENTRIES: usize = 5_000_000;
-/// What Clarabel keeps for each entry of the program and of its factor.
-const BYTES_PER_ENTRY: usize = 160;
 
 /// Clarabel's account of its solve.
 #[derive(Clone)]
@@ -127,34 +122,7 @@ fn is_infeasible(status: SolverStatus) -> bool {
     matches!(status, SolverStatus::PrimalInfeasible | SolverStatus::AlmostPrimalInfeasible)
 }
 
-/// Minimise `xᵀPx/2 + qᵀx` subject to rows `aᵀx = b` and `aᵀx ≤ b`.
-#[derive(Default)]
-struct Program {
-    /// The upper triangle of P. Repeated cells add up.
-    quadratic: Vec<(usize, usize, f64)>,
-    linear: Vec<f64>,
-    equalities: Vec<Row>,
-    inequalities: Vec<Row>,
-}
-
-#[derive(Default)]
-struct Row {
-    entries: Vec<(usize, f64)>,
-    limit: f64,
-    /// The constraint that this row is a multiple of, and that multiple.
-    constraint: Option<(usize, f64)>,
-}
-
 impl Program {
-    fn add_variable(&mut self, cost: f64) -> usize {
-        self.linear.push(cost);
-        self.linear.len() - 1
-    }
-
-    fn rows(&self) -> impl Iterator<Item = &Row> {
-        self.equalities.iter().chain(&self.inequalities)
-    }
-
     /// The Hessian itself, or for wide data a variable for each row's prediction.
     fn add_loss(&mut self, task: &Task, scales: &[f64], unit: f64) -> Result<()> {
         let all: Vec<usize> = (0..scales.len()).collect();
@@ -197,60 +165,5 @@ impl Program {
         for (index, (form, &bounds)) in forms.iter().zip(&constraints.bounds).enumerate() {
             self.add_range(form, bounds, Some(index));
         }
-    }
-
-    /// Keeps a linear form within `bounds`, by rows whose largest entry is 1.
-    fn add_range(&mut self, form: &[(usize, f64)], bounds: Term, constraint: Option<usize>) {
-        let largest = form.iter().map(|entry| entry.1.abs()).reduce(f64::max).unwrap_or(1.0);
-        let row = |factor: f64, limit: f64| Row {
-            entries: form.iter().map(|&(at, coefficient)| (at, factor * coefficient)).collect(),
-            limit: factor * limit,
-            constraint: constraint.map(|index| (index, factor)),
-        };
-        if bounds.is_fixed() {
-            return self.equalities.push(row(largest.recip(), bounds.upper));
-        }
-        let sides = [(1.0, bounds.upper), (-1.0, bounds.lower)]
-            .into_iter()
-            .filter(|side| side.1.is_finite());
-        self.inequalities.extend(sides.map(|(sign, limit)| row(sign / largest, limit)));
-    }
-
-    fn solve(&self, most_iterations: usize, budget: &Budget) -> Result<DefaultSolution<f64>> {
-        let cells = self.rows().enumerate().flat_map(|(index, row)| {
-            row.entries.iter().map(move |&(at, value)| (index, at, value))
-        });
-        let (cells, limits): (Vec<_>, Vec<_>) =
-            (cells.collect(), self.rows().map(|row| row.limit).collect());
-        let entries = cells.len()
-            + self.quadratic.len()
-            + self.equalities.len().min(LARGEST_ORDER).pow(2) / 4
-            + 8 * self.linear.len();
-        let _memory = budget.reserve(BYTES_PER_ENTRY * entries)?;
-        let matrix = |rows, cells: &[(usize, usize, f64)]| {
-            let (is, js, values) = cells.iter().copied().collect();
-            CscMatrix::new_from_triplets(rows, self.linear.len(), is, js, values)
-        };
-        let cones = [
-            SupportedConeT::ZeroConeT(self.equalities.len()),
-            SupportedConeT::NonnegativeConeT(self.inequalities.len()),
-        ];
-        let settings = DefaultSettings {
-            verbose: false,
-            max_iter: most_iterations.min(200) as u32,
-            ..DefaultSettings::default()
-        };
-        let (quadratic, rows) =
-            (matrix(self.linear.len(), &self.quadratic), matrix(limits.len(), &cells));
-        budget.check()?;
-        let mut solver =
-            DefaultSolver::new(&quadratic, &self.linear, &rows, &limits, &cones, settings)
-                .map_err(|error| {
-                    Error::new(Code::NotCertified, format!("Clarabel refused the program: {error}"))
-                })?;
-        let watch = budget.clone();
-        solver.set_termination_callback(move |_: &DefaultInfo<f64>| watch.check().is_err());
-        solver.solve();
-        budget.check().map(|()| solver.solution)
     }
 }

@@ -13,7 +13,7 @@ use super::quadratic::Iterate;
 use crate::Result;
 use crate::data::design::Weights;
 use crate::penalty::Term;
-use crate::problem::Problem;
+use crate::spec::Constraint;
 
 /// A spring's first stiffness, relative to the loss's curvature.
 const STIFFNESS: f64 = 1e5;
@@ -29,16 +29,17 @@ pub struct Constraints {
     pub members: Vec<Vec<(usize, f64)>>,
     /// Each constraint's bounds.
     pub bounds: Vec<Term>,
-    /// The least size that each constraint's terms are taken to have.
-    floors: Vec<f64>,
     /// The stiffness that the face solver's factor was made with.
     stiffness: Vec<f64>,
 }
 
 impl Constraints {
     /// `position` is each of the problem's coordinates' place in a working set of `size`.
-    pub fn new(problem: &Problem, position: impl Fn(usize) -> Option<usize>, size: usize) -> Self {
-        let constraints = &problem.spec.constraints;
+    pub fn new(
+        constraints: &[Constraint],
+        position: impl Fn(usize) -> Option<usize>,
+        size: usize,
+    ) -> Self {
         let mut members = vec![Vec::new(); size + constraints.len()];
         for (index, constraint) in constraints.iter().enumerate() {
             for &(feature, coefficient) in &constraint.coefficients {
@@ -52,14 +53,13 @@ impl Constraints {
                 .iter()
                 .map(|constraint| Term::between(constraint.lower, constraint.upper))
                 .collect(),
-            floors: constraints.iter().map(|constraint| problem.least_size(constraint)).collect(),
             stiffness: Vec::new(),
         }
     }
 
     /// Each linear form at `weights`, less its slack if they have those, and the size of its terms.
     fn forms(&self, weights: &[f64]) -> (Vec<f64>, Vec<f64>) {
-        let (mut values, mut sizes) = (vec![0.0; self.bounds.len()], self.floors.clone());
+        let (mut values, mut sizes) = (vec![0.0; self.bounds.len()], vec![0.0; self.bounds.len()]);
         for (members, weight) in self.members.iter().zip(weights) {
             for &(index, coefficient) in members {
                 values[index] += coefficient * weight;
@@ -97,21 +97,15 @@ impl Constraints {
         let terms = [task.terms, &self.bounds].concat();
         let (mut stiffness, slack_units) = self.scales(task);
         let units = [task.units, &slack_units].concat();
-        let (mut rounds, mut last_gaps) = (0, vec![f64::INFINITY; self.bounds.len()]);
+        let (mut rounds, mut rounds_met, mut last_gaps) =
+            (0, 0, vec![f64::INFINITY; self.bounds.len()]);
         for _ in 0..MOST_ROUNDS {
             if stiffness != self.stiffness {
                 solver.forget_hessian();
                 self.stiffness.clone_from(&stiffness);
             }
-            let mut weights = iterate.weights.clone();
-            for (index, value) in self.forms(&iterate.weights).0.into_iter().enumerate() {
-                let multiplier = &mut iterate.multipliers[index];
-                let slack = self.bounds[index].clamp(value + *multiplier / stiffness[index]);
-                let is_taut = self.bounds[index].is_corner(slack);
-                *multiplier =
-                    if is_taut { *multiplier + stiffness[index] * (value - slack) } else { 0.0 };
-                weights.push(slack);
-            }
+            let slacks = self.take_up_slack(iterate);
+            let mut weights = [&iterate.weights[..], &slacks].concat();
             let pulled = |at: usize| {
                 iterate.gradient.get(at).unwrap_or(&0.0) + self.force(at, &iterate.multipliers)
             };
@@ -132,6 +126,7 @@ impl Constraints {
                 ..*task
             };
             rounds += active_set::minimize(&sprung, solver, &mut weights, &mut gradient)?;
+            self.snap_to_corners(task, &mut weights);
             task.hessian.move_to(&weights[..size], &mut iterate.weights, &mut iterate.gradient)?;
 
             let (gaps, sizes) = self.forms(&weights);
@@ -146,12 +141,41 @@ impl Constraints {
                 }
                 last_gaps[index] = gap;
             }
-            if is_met || rounds == task.most_rounds {
+            // Stiff springs magnify the rounding of a long move, which one more round removes.
+            let is_balanced = (0..size).all(|at| {
+                let slope = iterate.gradient[at] + self.force(at, &iterate.multipliers);
+                task.terms[at].descent(iterate.weights[at], slope).abs()
+                    <= 3.0 * task.tolerance * task.units[at]
+            });
+            rounds_met += usize::from(is_met);
+            if is_met && (is_balanced || rounds_met > 2) || rounds == task.most_rounds {
                 break;
             }
         }
-        self.snap_to_corners(task, iterate)?;
         Ok(rounds)
+    }
+
+    /// The best slacks for `iterate`'s weights. Its multipliers become the springs' forces.
+    fn take_up_slack(&self, iterate: &mut Iterate) -> Vec<f64> {
+        let (values, sizes) = self.forms(&iterate.weights);
+        let take_up = |(index, multiplier): (usize, &mut f64)| {
+            let (bounds, stiffness) = (self.bounds[index], self.stiffness[index]);
+            let reach = bounds.clamp(values[index] + *multiplier / stiffness);
+            let held = if *multiplier > 0.0 { bounds.upper } else { bounds.lower };
+            // A stretch that is only rounding error would add noise to the force.
+            if *multiplier != 0.0
+                && (values[index] - held).abs() <= 0.1 * FEASIBILITY * sizes[index]
+            {
+                return held;
+            }
+            *multiplier = if bounds.is_corner(reach) {
+                *multiplier + stiffness * (values[index] - reach)
+            } else {
+                0.0
+            };
+            reach
+        };
+        iterate.multipliers.iter_mut().enumerate().map(take_up).collect()
     }
 
     /// Each spring's first stiffness, and the unit of its slack's violation.
@@ -176,23 +200,39 @@ impl Constraints {
         )
     }
 
-    /// A constraint that holds a weight at 0 or at a bound leaves it a rounding error away.
-    fn snap_to_corners(&self, task: &Task, iterate: &mut Iterate) -> Result<()> {
-        let (sizes, mut snapped) = (self.forms(&iterate.weights).1, iterate.weights.clone());
-        for (at, (weight, term)) in snapped.iter_mut().zip(task.terms).enumerate() {
-            let by_forms = self.members[at]
+    /// A constraint that holds a weight at 0 or at a bound leaves it a rounding error away. This
+    /// puts it there, if neither the loss nor any constraint can tell the difference.
+    fn snap_to_corners(&self, task: &Task, weights: &mut [f64]) {
+        let unfelt = |at: usize| {
+            0.01 * task.tolerance * task.units[at]
+                / (task.hessian.diagonal()[at] + task.terms[at].l2)
+        };
+        // A form held at 0 whose weights all vanish has no size to measure a rounding error by.
+        let mut vanishes: Vec<bool> =
+            weights[task.terms.len()..].iter().map(|&slack| slack == 0.0).collect();
+        for (at, term) in task.terms.iter().enumerate() {
+            if weights[at].abs() > unfelt(at) || term.clamp(0.0) != 0.0 {
+                self.members[at].iter().for_each(|&(index, _)| vanishes[index] = false);
+            }
+        }
+        let sizes = self.forms(weights).1;
+        for (at, (weight, term)) in weights.iter_mut().zip(task.terms).enumerate() {
+            let by_form = |&(index, coefficient): &(usize, f64)| match vanishes[index] {
+                true => f64::INFINITY,
+                false => 0.1 * FEASIBILITY * sizes[index] / coefficient.abs(),
+            };
+            let reach = self.members[at]
                 .iter()
-                .map(|&(index, coefficient)| 4.0 * FEASIBILITY * sizes[index] / coefficient.abs());
-            let by_loss =
-                0.1 * task.tolerance * task.units[at] / (task.hessian.diagonal()[at] + term.l2);
-            let reach = by_forms.reduce(f64::min).unwrap_or(0.0).min(by_loss);
-            let corners = [term.lower, term.upper, term.clamp(0.0)];
+                .map(by_form)
+                .reduce(f64::min)
+                .unwrap_or(0.0)
+                .min(unfelt(at));
+            let corners = [term.clamp(0.0), term.lower, term.upper];
             *weight = corners
                 .into_iter()
                 .find(|corner| (corner - *weight).abs() <= reach)
                 .unwrap_or(*weight);
         }
-        task.hessian.move_to(&snapped, &mut iterate.weights, &mut iterate.gradient)
     }
 }
 

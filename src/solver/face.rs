@@ -137,10 +137,14 @@ impl FaceSolver {
     fn by_iteration(
         &mut self,
         task: &Task,
-        face: Vec<usize>,
+        mut face: Vec<usize>,
         descent: &[f64],
         slack: f64,
     ) -> Result<Step> {
+        if let Some(data) = task.hessian.implicit() {
+            // The processor mispredicts the end of each short column, unless the last was as long.
+            face.sort_by_cached_key(|&at| data.design.cost(&[data.columns[at]]));
+        }
         let diagonal = gather(task.hessian.diagonal(), &face);
         // The damping bounds the step on a singular face.
         let shifts: Vec<f64> = face

@@ -47,7 +47,7 @@ impl Form<'_> {
 
 pub struct Quadratic<'a> {
     problem: &'a Problem<'a>,
-    penalty: &'a Penalty<'a>,
+    pub penalty: &'a Penalty<'a>,
     /// Whether Clarabel proposes each answer, leaving the active-set method only to polish it.
     pub by_clarabel: bool,
     /// The working set, in the order of admission.
@@ -114,8 +114,11 @@ impl<'a> Quadratic<'a> {
             self.units.push(self.problem.violation_unit(coordinate));
         }
         if !self.penalty.constraints.is_empty() {
-            self.constraints =
-                Some(Constraints::new(self.problem, |at| self.place(at), self.coordinates.len()));
+            self.constraints = Some(Constraints::new(
+                self.penalty.constraints,
+                |at| self.place(at),
+                self.coordinates.len(),
+            ));
         }
         let size = self.coordinates.len();
         let data = self
@@ -208,25 +211,6 @@ impl<'a> Quadratic<'a> {
         self.constraints
             .as_ref()
             .is_none_or(|constraints| constraints.hold(&iterate.weights, 1e-11))
-    }
-
-    /// Whether no constraint stops the weights from going on for ever along `direction`.
-    pub fn allows_ray(&self, direction: &Weights) -> bool {
-        let change = |feature| {
-            direction
-                .binary_search_by_key(&feature, |entry| entry.0)
-                .map_or(0.0, |at| direction[at].1)
-        };
-        self.penalty.constraints.iter().all(|constraint| {
-            let terms = constraint
-                .coefficients
-                .iter()
-                .map(|&(feature, coefficient)| coefficient * change(feature));
-            let (value, size) = terms
-                .fold((0f64, 0.0), |(value, size), term: f64| (value + term, size + term.abs()));
-            value.abs() <= 1e-9 * size
-                || (if value > 0.0 { constraint.upper } else { constraint.lower }).is_infinite()
-        })
     }
 
     /// Moves `iterate` to the model's optimum, and its gradient with it.

@@ -1,12 +1,15 @@
 //! The closed form. With no corners, one Newton step from anywhere is the closed form, so the
-//! active-set method computes it. What is left for this module is rank deficiency at lambda 0.
+//! active-set method computes it. What is left for this module is rank deficiency at lambda 0,
+//! and whole paths on wide data.
 
 use faer::linalg::solvers::SolveLstsq;
-use faer::{Col, Mat, Side};
+use faer::{Col, ColRef, Mat, Side};
 
+use crate::budget::Reservation;
 use crate::data::design::Weights;
-use crate::data::kernels::{add_scaled, dot};
-use crate::problem::Problem;
+use crate::data::kernels::{LANES, dot, separate};
+use crate::penalty::{Penalty, Term};
+use crate::problem::{Problem, Rows};
 use crate::spec::Spec;
 use crate::{Code, Error, Result};
 
@@ -110,44 +113,134 @@ fn without_null_space(
     Ok(Some((0..size).map(|at| weights[at] - excess[at] / units[at]).collect()))
 }
 
+/// The weights of least norm with the same predictions, which are a mix of the rows.
 fn within_row_space(
     problem: &Problem,
     features: &[usize],
     units: &[f64],
     weights: &[f64],
 ) -> Result<Vec<f64>> {
-    let design = &problem.rows.as_ref().expect("a problem without moments has rows").design;
-    let rows = design.rows();
-    let centre = |vector: &mut [f64]| {
-        let mean =
-            if problem.spec.intercept { vector.iter().sum::<f64>() / rows as f64 } else { 0.0 };
-        vector.iter_mut().for_each(|entry| *entry -= mean);
-    };
-    let factors: Vec<_> =
-        features.iter().zip(units).map(|(&feature, unit)| (feature, unit.powi(-2))).collect();
-    let mut kernel = Mat::zeros(rows, rows);
-    design.add_outer_products(&factors, kernel.as_mut())?;
-    kernel = Mat::from_fn(rows, rows, |a, b| kernel[(a.max(b), a.min(b))]);
-    for _ in 0..2 {
-        (0..rows).for_each(|column| centre(kernel.col_as_slice_mut(column)));
-        kernel = kernel.transpose().to_owned();
+    let factors = features.iter().zip(units).map(|(&feature, unit)| (feature, unit.powi(-2)));
+    let spectrum = Spectrum::new(problem, factors.collect())?;
+    let mut predictions = vec![0.0; problem.row_count];
+    let model: Vec<_> = features.iter().copied().zip(weights.iter().copied()).collect();
+    spectrum.rows.design.add_product(&model, &mut predictions)?;
+    Ok(spectrum.weights(&predictions, &[0.0])?.remove(0))
+}
+
+/// Wide ridge at every lambda from one decomposition. With Z the centred, weighted columns and D
+/// their L2 weights, `w = D⁻¹·Zᵀ·(Z·D⁻¹·Zᵀ + λ)⁻¹·y`.
+pub struct Spectrum<'a> {
+    problem: &'a Problem<'a>,
+    rows: &'a Rows<'a>,
+    /// Each feature with its entry of D⁻¹.
+    factors: Vec<(usize, f64)>,
+    /// The eigenvalues of Z·D⁻¹·Zᵀ that are not negligible.
+    values: Vec<f64>,
+    /// Their eigenvectors, times the roots of the rows' weights.
+    vectors: Mat<f64>,
+    _memory: Reservation,
+}
+
+impl<'a> Spectrum<'a> {
+    /// The decomposition, if the problem is plain wide ridge and `count` lambdas repay it.
+    pub fn of_path(
+        problem: &'a Problem<'a>,
+        penalty: &Penalty,
+        count: usize,
+    ) -> Result<Option<Self>> {
+        let terms = &penalty.terms[..problem.intercept()];
+        let is_plain = |term: &Term| match term.is_fixed() {
+            true => term.lower == 0.0,
+            false => {
+                term.l1 == 0.0
+                    && term.l2.is_normal()
+                    && term.lower.is_infinite()
+                    && term.upper.is_infinite()
+            }
+        };
+        let is_wide = problem.rows.is_some() && problem.row_count <= terms.len().min(LARGEST_ORDER);
+        if !(count >= 10
+            && is_wide
+            && problem.family().is_quadratic()
+            && penalty.constraints.is_empty()
+            && terms.iter().all(is_plain))
+        {
+            return Ok(None);
+        }
+        let free = terms.iter().enumerate().filter(|(_, term)| !term.is_fixed());
+        Ok(Some(Self::new(
+            problem,
+            free.map(|(feature, term)| (feature, term.l2.recip())).collect(),
+        )?))
     }
-    let (values, vectors, nullity) = eigen(&kernel)?;
-    let (mut predictions, mut dual) = (vec![0.0; rows], vec![0.0; rows]);
-    design.add_product(
-        &Vec::from_iter(features.iter().copied().zip(weights.iter().copied())),
-        &mut predictions,
-    )?;
-    centre(&mut predictions);
-    for (index, value) in values.iter().enumerate().skip(nullity) {
-        let vector = vectors.col_as_slice(index);
-        add_scaled(&mut dual, dot(vector, &predictions) / value, vector);
+
+    fn new(problem: &'a Problem<'a>, factors: Vec<(usize, f64)>) -> Result<Self> {
+        let rows = problem.rows.as_ref().expect("a wide problem has rows");
+        let (size, shares) = (problem.row_count, &rows.shares);
+        let memory = problem.budget.reserve_floats(8 * size, size)?;
+        let mut kernel = Mat::zeros(size, size);
+        rows.design.add_outer_products(&factors, kernel.as_mut())?;
+        let entry = |a: usize, b: usize| kernel[(a.max(b), a.min(b))];
+        let mean = |a: usize| {
+            if problem.spec.intercept {
+                (0..size).map(|b| shares[b] * entry(a, b)).sum()
+            } else {
+                0.0
+            }
+        };
+        let (means, roots): (Vec<f64>, Vec<f64>) =
+            (0..size).map(|a| (mean(a), shares[a].sqrt())).unzip();
+        let overall = dot(&means, shares);
+        let centred = |a: usize, b: usize| {
+            roots[a] * roots[b] * (entry(a, b) - means[a] - means[b] + overall)
+        };
+        let (mut values, vectors, nullity) = eigen(&Mat::from_fn(size, size, centred))?;
+        let vectors = Mat::from_fn(size, size - nullity, |row, index| {
+            roots[row] * vectors[(row, nullity + index)]
+        });
+        Ok(Self {
+            problem,
+            rows,
+            factors,
+            values: values.split_off(nullity),
+            vectors,
+            _memory: memory,
+        })
     }
-    centre(&mut dual);
-    Ok(design
-        .products(features, &dual)?
-        .iter()
-        .zip(&factors)
-        .map(|(product, (_, factor))| product * factor)
-        .collect())
+
+    /// The weights that fit `target`, at up to [`LANES`] lambdas.
+    fn weights(&self, target: &[f64], lambdas: &[f64]) -> Result<Vec<Vec<f64>>> {
+        let along = self.vectors.transpose() * ColRef::from_slice(target);
+        let shrunk = Mat::from_fn(self.values.len(), lambdas.len(), |index, lane| {
+            along[index] / (self.values[index] + lambdas[lane])
+        });
+        let mixes = &self.vectors * shrunk;
+        let of_row = |row: usize| {
+            std::array::from_fn(|lane| if lane < lambdas.len() { mixes[(row, lane)] } else { 0.0 })
+        };
+        let mixes: Vec<[f64; LANES]> = (0..target.len()).map(of_row).collect();
+        let features: Vec<usize> = self.factors.iter().map(|entry| entry.0).collect();
+        let mut weights = self.rows.design.interleaved_products(&features, &mixes)?;
+        weights
+            .iter_mut()
+            .zip(&self.factors)
+            .for_each(|(lanes, (_, factor))| *lanes = lanes.map(|product| product * factor));
+        Ok(separate(&weights, lambdas.len()))
+    }
+
+    /// The models at up to [`LANES`] lambdas.
+    pub fn models(&self, lambdas: &[f64]) -> Result<Vec<Vec<(usize, f64)>>> {
+        let (problem, null) = (self.problem, self.problem.split(&self.problem.null_model()).1);
+        let to_model = |weights: Vec<f64>| {
+            let mut model = Vec::with_capacity(weights.len() + 1);
+            model.extend(self.factors.iter().map(|entry| entry.0).zip(weights));
+            let explained: f64 =
+                model.iter().map(|&(feature, weight)| weight * problem.columns[feature].mean).sum();
+            model.extend(problem.spec.intercept.then_some((problem.intercept(), null - explained)));
+            model.retain(|entry| entry.1 != 0.0);
+            model
+        };
+        Ok(self.weights(&self.rows.y, lambdas)?.into_iter().map(to_model).collect())
+    }
 }
