@@ -626,7 +626,7 @@ paths:
       security:
       - {}
       - bearer: []
-      summary: Reduces rows to sums that /fit, /path and /cv accept in their place.
+      summary: Reduces rows, or earlier sums, to sums that a fit accepts in their place.
   /openapi.json:
     get:
       operationId: openapi_json
@@ -2537,6 +2537,11 @@ components:
         missing:
           $ref: '#/components/schemas/Missing'
           description: What to do with missing cells. The default is `error`; `/predict` follows its model.
+        moments:
+          description: Whole replies of `/moments`, in any order, in place of rows. Gaussian only.
+          items:
+            $ref: '#/components/schemas/MomentsReply'
+          type: array
         offset:
           description: A known term of each row's linear predictor, or the column that holds them.
           oneOf:

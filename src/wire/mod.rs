@@ -142,7 +142,7 @@ pub fn respond(mut request: Request, budget: &Budget, progress: Progress) -> Res
 fn train(route: Route, envelope: Envelope, options: &Options, job: Job) -> Result<Answer> {
     let plan = Plan::new(route, options, envelope.x.is_some())?;
     if options.moments.is_some() {
-        let (sums, origin) = moments::merge(&plan, job.budget)?;
+        let (sums, origin) = moments::merge(options, route == Route::Cv, job.budget)?;
         return solve::run(&plan, Data::Sums(sums), origin, job);
     }
     let frame = Frame::read(envelope, options, job.budget)?;

@@ -55,6 +55,12 @@ impl<'a> Plan<'a> {
             metric: options.metric.unwrap_or(Metric::Deviance),
             select: options.select.unwrap_or(Select::Best),
         };
+        if options.moments.is_some() {
+            let reason =
+                "needs the rows: `moments` serve only `gaussian` fits, scored by `deviance`";
+            forbid("family", family != FamilyName::Gaussian, reason)?;
+            forbid("metric", search.metric != Metric::Deviance, reason)?;
+        }
         let needs_classes = matches!(search.metric, Metric::Auc | Metric::Misclassification);
         let lacks_classes = needs_classes && family != FamilyName::Binomial;
         forbid("metric", lacks_classes, "compares classes, so `family` must be `binomial`")?;

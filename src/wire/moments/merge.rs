@@ -10,23 +10,20 @@ use super::{FoldSums, MomentsReply};
 use crate::data::Moments;
 use crate::data::encoding::{Encoding, Factor, number_distinct};
 use crate::data::names::{quoted, repeated};
-use crate::fit::cv::Metric;
-use crate::model::FamilyName;
-use crate::wire::Route;
-use crate::wire::options::{Values, forbid};
-use crate::wire::plan::Plan;
+use crate::wire::options::{Options, Values, forbid};
 use crate::wire::training::{Origin, check_fold_limit};
 use crate::{Budget, Error};
 
 /// The share of a sum that rounding, here and in a client's JSON, may have changed.
 const SLACK: f64 = 1e-8;
 
-/// The sums of each fold for `/cv`, and of all rows for the other routes.
-pub fn merge(plan: &Plan, budget: &Budget) -> crate::Result<(Vec<Moments>, Origin)> {
-    let parts = plan.options.moments.as_deref().unwrap_or_default();
-    let needs_rows = "needs the rows: `moments` serve only `gaussian` fits, scored by `deviance`";
-    forbid("family", plan.family != FamilyName::Gaussian, needs_rows)?;
-    forbid("metric", plan.search.metric != Metric::Deviance, needs_rows)?;
+/// The sums of each fold if `by_fold`, and else of all rows.
+pub fn merge(
+    options: &Options,
+    by_fold: bool,
+    budget: &Budget,
+) -> crate::Result<(Vec<Moments>, Origin)> {
+    let parts = options.moments.as_deref().unwrap_or_default();
     let Some(first) = parts.iter().min_by_key(|part| &part.feature_names) else {
         return Err(Error::option("moments", "`moments` must not be empty"));
     };
@@ -41,10 +38,10 @@ pub fn merge(plan: &Plan, budget: &Budget) -> crate::Result<(Vec<Moments>, Origi
         let order = align(part, first).map_err(refuse)?;
         for fold in &part.folds {
             budget.check()?;
-            let id = fold.id.as_ref().filter(|_| plan.task == Route::Cv).map(ToString::to_string);
-            if plan.task == Route::Cv && id.is_none() {
+            let id = fold.id.as_ref().filter(|_| by_fold).map(ToString::to_string);
+            if by_fold && id.is_none() {
                 return Err(refuse(
-                    "has no folds, which /cv needs: give /moments `fold_ids`".into(),
+                    "has no folds, which are needed here: give /moments `fold_ids`".into(),
                 ));
             }
             check(fold, order.len()).map_err(|cause| {
@@ -55,7 +52,7 @@ pub fn merge(plan: &Plan, budget: &Budget) -> crate::Result<(Vec<Moments>, Origi
     }
     if parts.iter().any(|part| part.feature_names != *names) {
         let reason = "must name its features, since the `moments` list them in different orders";
-        let mut values = plan.options.per_feature();
+        let mut values = options.per_feature();
         values.try_for_each(|(field, v)| forbid(field, matches!(v, Values::Listed(_)), reason))?;
     }
 
@@ -78,6 +75,7 @@ pub fn merge(plan: &Plan, budget: &Budget) -> crate::Result<(Vec<Moments>, Origi
     forbid("moments", !merged.iter().all(is_finite), "overflow when merged; rescale the data")?;
     let origin = Origin {
         encoding: Encoding::named(names.clone()),
+        target: first.target.clone(),
         offset: first.offset.clone(),
         folds: Some(Factor { codes: (0..merged.len() as u32).collect(), ..folds }),
         rows: merged.iter().map(|sums| sums.rows).sum(),

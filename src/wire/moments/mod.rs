@@ -10,7 +10,8 @@ use super::decode::Envelope;
 use super::frame::Frame;
 use super::options::{Missing, Options, forbid};
 use super::replies::{Stopwatch, Timing};
-use super::{Answer, Job, json, training};
+use super::training::{self, Origin};
+use super::{Answer, Job, json};
 use crate::data::Moments;
 use crate::data::encoding::Label;
 use crate::data::names::quoted;
@@ -74,8 +75,19 @@ impl FoldSums {
     }
 }
 
-/// Reduces the rows of `envelope`.
+/// Reduces the rows of `envelope`, or merges earlier replies into one.
 pub fn run(envelope: Envelope, options: &Options, job: Job) -> Result<Answer> {
+    let Some(parts) = &options.moments else { return reduce(envelope, options, job) };
+    let watch = Stopwatch::decoded(job.start);
+    let by_fold = parts.iter().flat_map(|part| &part.folds).any(|fold| fold.id.is_some());
+    let (sums, mut origin) = merge(options, by_fold, job.budget)?;
+    let mut ids =
+        origin.folds.take().filter(|_| by_fold).into_iter().flat_map(|folds| folds.labels);
+    let folds = sums.into_iter().map(|sums| FoldSums::new(ids.next(), sums)).collect();
+    answer(folds, origin, watch, job)
+}
+
+fn reduce(envelope: Envelope, options: &Options, job: Job) -> Result<Answer> {
     let imputes = options.missing == Some(Missing::Impute);
     forbid(
         "missing",
@@ -109,9 +121,13 @@ pub fn run(envelope: Envelope, options: &Options, job: Job) -> Result<Answer> {
             })
         }
     };
+    answer(folds.map_err(|error| origin.explain(error))?, origin, watch, job)
+}
+
+fn answer(folds: Vec<FoldSums>, origin: Origin, watch: Stopwatch, job: Job) -> Result<Answer> {
     let reply = MomentsReply {
         format_version: FORMAT_VERSION,
-        folds: folds.map_err(|error| origin.explain(error))?,
+        folds,
         feature_names: origin.encoding.names().map(String::from).collect(),
         target: origin.target,
         offset: origin.offset,

@@ -59,7 +59,9 @@ fn job(route: Route) -> Value {
         Route::Cv => "Chooses lambda and the L1 share by cross-validation, and fits that model.",
         Route::Predict => "Applies a returned model to new rows.",
         Route::Batch => "Runs /fit or /cv on each group of a table.",
-        Route::Moments => "Reduces rows to sums that /fit, /path and /cv accept in their place.",
+        Route::Moments => {
+            "Reduces rows, or earlier sums, to sums that a fit accepts in their place."
+        }
     };
     let reply = component("schemas", &format!("{route:?}Reply"));
     let mut content = json!({"application/json": {"schema": reply}});

@@ -71,7 +71,7 @@ options! {
     /// The names of the columns of `x`. Without them they are `x0`, `x1` and so on.
     feature_names: Vec<String> = NAMES, SOLVES | PREDICT | MOMENTS | MATRIX;
     /// Whole replies of `/moments`, in any order, in place of rows. Gaussian only.
-    moments: Vec<MomentsReply> = List(document::<MomentsReply>(moments::FORMAT_VERSION), NO_LIMIT), SOLVES | SUMS;
+    moments: Vec<MomentsReply> = List(document::<MomentsReply>(moments::FORMAT_VERSION), NO_LIMIT), SOLVES | MOMENTS | SUMS;
     /// The column to predict.
     target: String = Name, SOLVES | MOMENTS | TABLE;
     /// The columns to use, in this order. By default, all that have no other role.

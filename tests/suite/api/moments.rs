@@ -133,3 +133,18 @@ fn what_needs_the_rows_is_refused() {
     post_csv("/moments?target=units", SALES).refused(422, &["region", "text"]);
     post_csv("/moments?target=units&missing=impute", SALES).refused(422, &["impute"]);
 }
+
+#[test]
+fn replies_merge_into_one_that_stands_for_them() {
+    let parts = reduced();
+    let merged = post("/moments", &json!({"moments": parts})).ok();
+    let cv = |list: Value| untimed(post("/cv?n_lambdas=5", &json!({"moments": list})).ok());
+    assert_eq!(cv(json!([merged])), cv(json!(parts)));
+    assert_eq!((&merged["target"], &merged["offset"]), (&parts[0]["target"], &parts[0]["offset"]));
+
+    let unfolded = post("/moments", &part(0..9, FEATURES)).ok();
+    let twice = post("/moments", &json!({"moments": [unfolded, unfolded]})).ok();
+    assert_eq!((twice["folds"][0].get("id"), &twice["folds"][0]["rows"]), (None, &json!(18)));
+    post("/moments", &json!({"moments": [merged, unfolded]}))
+        .refused(422, &["entry 1", "fold_ids"]);
+}
