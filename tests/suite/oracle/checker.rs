@@ -10,8 +10,8 @@ use super::{Case, Convention, Family};
 const TOLERANCE: f64 = 1e-9;
 /// The error that a sum in double precision may have, as a share of the size of its terms.
 const ROUNDING: f64 = 64.0 * f64::EPSILON;
-/// Weights that are large enough make rounding excuse anything. So a weight's violation above this
-/// must also be negligible beside the objective, as when constraints force a huge penalty.
+/// Huge weights that cancel would make the loss's rounding excuse anything. So where it excuses more
+/// than this, the violation must also be negligible beside the objective.
 const LARGE_VIOLATION: f64 = 1e-5;
 
 macro_rules! require {
@@ -47,6 +47,15 @@ struct Evaluation {
     losses: Vec<Loss>,
     /// The size of the terms of each linear predictor.
     link_terms: Vec<f64>,
+}
+
+/// One coordinate's distance from its optimality condition, in the units of `kkt_violation`.
+struct Violation {
+    size: f64,
+    /// The rounding error of the loss's slope.
+    loss_rounding: f64,
+    /// The rounding error of the slopes of the L2 term and the constraints.
+    other_rounding: f64,
 }
 
 impl<'a> Checker<'a> {
@@ -207,12 +216,17 @@ impl<'a> Checker<'a> {
         top
     }
 
-    /// Each coordinate's violation, the intercept's last, with the part that rounding may excuse.
-    fn violations(&self, fit: &Fit, at: &Evaluation) -> Vec<(f64, f64)> {
+    /// Each coordinate's violation, the intercept's last.
+    fn violations(&self, fit: &Fit, at: &Evaluation) -> Vec<Violation> {
         let score_terms = at.losses.iter().zip(&at.link_terms);
         let score_terms = score_terms.map(|(loss, link)| loss.score_terms + loss.curvature * link);
         let score_terms = self.shares.root_mean_square(&score_terms.collect::<Vec<_>>());
         let multipliers = fit.diagnostics.multipliers.as_deref().unwrap_or_default();
+        let violation = |size: f64, terms: f64| Violation {
+            size: size / self.score_spread,
+            loss_rounding: ROUNDING * score_terms / self.score_spread,
+            other_rounding: ROUNDING * terms / self.score_spread,
+        };
         let mut violations = Vec::new();
         for (j, (slope, w)) in pairs(&self.gradient(at), &self.case.weights_of(fit)).enumerate() {
             let pulls = self.case.constraints.iter().zip(multipliers);
@@ -226,18 +240,17 @@ impl<'a> Checker<'a> {
             let descent = |slope: f64, free| if free { (-slope).max(0.0) } else { 0.0 };
             let distance = descent(rising, w < upper) + descent(falling, w > lower);
             let terms = ridge.abs() + pulls.map(f64::abs).sum::<f64>();
-            violations.push((distance / self.spreads[j], score_terms + terms / self.spreads[j]));
+            violations.push(violation(distance / self.spreads[j], terms / self.spreads[j]));
         }
         if self.case.intercept {
-            violations.push((self.shares.mean(at.scores()).abs(), score_terms));
+            violations.push(violation(self.shares.mean(at.scores()).abs(), 0.0));
         }
-        let unit = self.score_spread;
-        violations.into_iter().map(|(size, terms)| (size / unit, ROUNDING * terms / unit)).collect()
+        violations
     }
 
     /// What `kkt_violation` should be.
     pub fn violation(&self, fit: &Fit) -> f64 {
-        self.violations(fit, &self.evaluate(fit)).iter().fold(0.0, |worst, one| one.0.max(worst))
+        self.violations(fit, &self.evaluate(fit)).iter().fold(0.0, |worst, one| one.size.max(worst))
     }
 
     /// The larger of a weight's size and the size at which it would matter to the predictions.
@@ -304,14 +317,17 @@ impl<'a> Checker<'a> {
             weights.get(j).is_none_or(|&w| self.scale * gain(w) <= TOLERANCE * self.objective(fit))
         };
         let mut worst = 0.0_f64;
-        for (j, (size, excuse)) in self.violations(fit, &self.evaluate(fit)).into_iter().enumerate()
-        {
+        for (j, violation) in self.violations(fit, &self.evaluate(fit)).into_iter().enumerate() {
+            let excess = violation.size - TOLERANCE - violation.other_rounding;
+            let small = excess <= LARGE_VIOLATION || negligible(j, excess);
+            let said = fit.diagnostics.kkt_violation;
             require!(
-                size <= TOLERANCE + excuse && (size <= LARGE_VIOLATION || negligible(j, size)),
-                "coordinate {j} violates by {size:.1e} (rounding excuses {excuse:.1e}; it says {:.1e})",
-                fit.diagnostics.kkt_violation
+                excess <= violation.loss_rounding && small,
+                "coordinate {j} violates by {:.1e} (rounding excuses {:.1e}; it says {said:.1e})",
+                violation.size,
+                violation.loss_rounding + violation.other_rounding
             );
-            worst = worst.max(size);
+            worst = worst.max(violation.size);
         }
         self.check_diagnostics(fit)?;
         Ok(worst)
