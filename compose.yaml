@@ -13,8 +13,11 @@ x-enetd: &enetd
   <<: *locked-down
   build:
     context: .
-    # A name without a value is passed on only if it is set in the caller's environment.
-    args: [BUILD_IMAGE, RUN_IMAGE]
+    # The Dockerfile's defaults again, since Compose 1 would pass an unset variable as empty.
+    args:
+      BUILD_IMAGE: ${BUILD_IMAGE:-rust:1.95-slim-bookworm}
+      RUN_IMAGE: ${RUN_IMAGE:-gcr.io/distroless/cc-debian12}
+  # Passed on only if it is set.
   environment: [ENETD_API_KEY]
   # enetd reads this limit and gives half of it to jobs.
   mem_limit: ${MEMORY_LIMIT:-4g}

@@ -18,8 +18,8 @@ import requests
 from pyspark.sql import DataFrame, SparkSession, functions
 from requests.adapters import HTTPAdapter, Retry
 
-# The service holds one chunk for each running task.
-CHUNK_BYTES = 64 << 20
+# The service needs about three times this for each running task.
+CHUNK_BYTES = 32 << 20
 ARROW = "application/vnd.apache.arrow.stream"
 
 

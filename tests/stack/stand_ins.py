@@ -24,6 +24,8 @@ IMAGES = {
     "RUN_IMAGE": "enetd-stand-in:run",
     "PROXY_IMAGE": "enetd-stand-in:proxy",
 }
+# Images built on the stand-ins inherit it, so that all can be removed together.
+LABEL = "enetd.stand-in=true"
 DISTROLESS_LIBRARIES = re.compile(r"(ld-linux.*|libc|libm|libgcc_s|libstdc\+\+)\.so")
 CARGO = b"""#!/bin/sh
 set -e
@@ -64,14 +66,8 @@ def import_image(tag: str, files: Files) -> None:
                 entry = tarfile.TarInfo(path.lstrip("/"))
                 entry.size, entry.mode = len(content), 0o755
                 tar.addfile(entry, io.BytesIO(content))
-        command = [
-            "docker",
-            "import",
-            "--change",
-            "ENV PATH=/usr/local/bin:/bin",
-            archive.name,
-            tag,
-        ]
+        changes = ["--change=ENV PATH=/usr/local/bin:/bin", f"--change=LABEL {LABEL}"]
+        command = ["docker", "import", *changes, archive.name, tag]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import threading
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 import requests
 import stand_ins
+import yaml
 
 ROOT = Path(__file__).parents[2]
 PROJECT = f"enetd-test-{os.getpid()}"
@@ -21,6 +23,8 @@ EXAMPLE = {"x": [[1, 0], [0, 1], [1, 1]], "y": [1, 2, 0.5], "lambda": 0.1, "alph
 # Larger than the proxy's buffer, so that a retry has to send the body again from its file.
 HEADER, ROWS = (ROOT / "tests/data/breast_cancer.csv").read_text().split("\n", 1)
 TABLE = f"{HEADER}\n{ROWS * 4}"
+# How stale the proxy's list of replicas can be.
+PROXY_LOOKUP_SECONDS = 2
 
 
 def docker(*arguments):
@@ -69,7 +73,8 @@ class Stack:
 def stack():
     stack = Stack(stand_ins.make(Path(os.environ["ENETD_BINARY"])))
     yield stack
-    stack.compose("--profile", "replicas", "down", "--volumes", "--rmi", "local")
+    stack.compose("--profile", "replicas", "down", "--volumes")
+    docker("image", "prune", "--all", "--force", "--filter", f"label={stand_ins.LABEL}")
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +99,13 @@ def replicas(stack):
     return stack.containers("replica")
 
 
+def test_without_variables_compose_builds_on_the_dockerfiles_own_bases(stack):
+    unset = {name: value for name, value in os.environ.items() if name not in stand_ins.IMAGES}
+    config = subprocess.check_output([*stack.command, "config"], cwd=ROOT, env=unset)
+    defaults = re.findall(r"^ARG (\w+)=(.+)$", (ROOT / "Dockerfile").read_text(), re.MULTILINE)
+    assert yaml.safe_load(config)["services"]["enetd"]["build"]["args"] == dict(defaults)
+
+
 def test_the_build_stage_holds_all_that_the_compiler_needs(stack, tmp_path):
     """The stand-in builder compiles nothing, so the real cargo checks the stage's files here."""
     image = f"{PROJECT}-sources"
@@ -102,7 +114,6 @@ def test_the_build_stage_holds_all_that_the_compiler_needs(stack, tmp_path):
     stage = docker("create", image, "true").strip()
     docker("cp", f"{stage}:/src", tmp_path)
     docker("rm", stage)
-    docker("rmi", image)
     # The same targets and folder as clippy's run, whose work on the dependencies is then reused.
     check = ["cargo", "check", "--locked", "--all-targets", "--target-dir", ROOT / "target"]
     subprocess.run(check, cwd=tmp_path / "src", check=True, timeout=900)
@@ -158,7 +169,9 @@ def test_no_request_fails_while_replicas_are_killed_and_restarted(stack, replica
         return answered
 
     def wait_until_serving(replica):
-        """Its metrics are out of reach from here, but its log has a line for each request."""
+        wait_until_healthy(replica)
+        time.sleep(PROXY_LOOKUP_SECONDS)
+        # Its metrics are out of reach from here, but its log has a line for each request.
         since = inspect(replica)["State"]["StartedAt"]
         command = ["docker", "logs", "--since", since, replica]
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -188,6 +201,23 @@ def test_no_request_fails_while_replicas_are_killed_and_restarted(stack, replica
     answered = [load.result() for load in clients]
     assert min(answered) > 0
     print(f"{sum(answered)} requests, all with the same answer")
+
+
+def test_a_refused_request_goes_to_another_replica(stack, replicas):
+    def post(request):
+        return requests.post(f"{stack.proxy}/fit", json=request, headers=AUTHORIZED, timeout=60)
+
+    # A replica with a job open drains when it is stopped, and refuses new jobs meanwhile.
+    endless = {"solver": "subgradient", "max_iterations": 10**9, "timeout_ms": 8000}
+    with ThreadPoolExecutor(4) as pool:
+        jobs = [pool.submit(post, EXAMPLE | endless) for _ in replicas]
+        time.sleep(1)
+        restart = pool.submit(docker, "restart", replicas[0])
+        while not restart.done():
+            assert post(EXAMPLE).status_code == 200
+            time.sleep(0.1)
+    assert [job.result().json()["code"] for job in jobs] == ["deadline"] * 3
+    assert 'gave="503, 200"' in stack.compose("logs", "--no-color", "proxy")
 
 
 def test_the_proxy_passes_on_errors_and_progress(stack, replicas):
