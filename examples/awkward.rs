@@ -89,20 +89,20 @@ fn main() -> ExitCode {
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
     });
 
-    let count = |is: fn(&Verdict) -> bool| results.iter().filter(|result| is(&result.0)).count();
-    let optimal = count(|verdict| matches!(verdict, Verdict::Optimal(_)));
-    let unsolved = count(|verdict| matches!(verdict, Verdict::Unsolved(_)));
-    let wrong = count(|verdict| matches!(verdict, Verdict::Wrong(_)));
+    let count =
+        |is: &dyn Fn(&Verdict) -> bool| results.iter().filter(|result| is(&result.0)).count();
+    let optimal = count(&|verdict| matches!(verdict, Verdict::Optimal(_)));
+    let unsolved = count(&|verdict| matches!(verdict, Verdict::Unsolved(_)));
+    let wrong = count(&|verdict| matches!(verdict, Verdict::Wrong(_)));
+    let above = |limit| count(&|v| matches!(v, Verdict::Optimal(worst) if *worst > limit));
     let lines = [
         ("problems", results.len()),
         ("certified, and optimal by the checker", optimal),
         ("  of which by the fallback", results.iter().filter(|result| result.1).count()),
-        (
-            "  of which above 1e-9, within rounding",
-            count(|verdict| matches!(verdict, Verdict::Optimal(worst) if *worst > 1e-9)),
-        ),
-        ("refused, with no finite optimum", count(|v| matches!(v, Verdict::RightlyRefused))),
-        ("refused, too near to that to tell", count(|v| matches!(v, Verdict::Borderline))),
+        ("  of which above 1e-9, within rounding", above(1e-9)),
+        ("  of which above 1e-5, within rounding", above(1e-5)),
+        ("refused, with no finite optimum", count(&|v| matches!(v, Verdict::RightlyRefused))),
+        ("refused, too near to that to tell", count(&|v| matches!(v, Verdict::Borderline))),
         ("unsolved", unsolved),
         ("wrong", wrong),
     ];
