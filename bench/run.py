@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-import client
+import calls
 import problems
 import services
 import tables
@@ -50,7 +50,7 @@ def measure(row: Row, options: argparse.Namespace) -> dict[str, dict[str, float]
         problem = row.make(*files)
         if options.only != "peers":
             with services.enetd(options.binary) as service:
-                result["enetd"] = client.measure(service, problem)
+                result["enetd"] = calls.measure(service, problem)
         if options.only != "enetd":
             from race import race  # Importing the peers takes seconds.
 

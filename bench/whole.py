@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import client
+import calls
 import numpy as np
 import orjson
 import pandas as pd
@@ -47,14 +47,14 @@ def fit(form: str, shape: Shape) -> Job:
     if form == "json":
         request = as_json("/fit", {"x": np.ascontiguousarray(x), "y": y, **OPTIONS})
     else:
-        request = as_table("/fit", client.to_table(x, y=y), form, {"target": "y", **OPTIONS})
+        request = as_table("/fit", calls.to_table(x, y=y), form, {"target": "y", **OPTIONS})
     return Job(request, (len(request.body) + 2 * x.nbytes) / MIB + 64)
 
 
 def categories(rows: int) -> Job:
     x, y = data((rows, 10))
     rng = np.random.default_rng(rows)
-    table = client.to_table(x, y=y)
+    table = calls.to_table(x, y=y)
     for column in range(10):
         levels = np.array([f"level {level}" for level in range(3 + 3 * column)])
         table = table.append_column(f"c{column}", pa.array(rng.choice(levels, rows)))
@@ -69,7 +69,7 @@ def predict(shape: Shape) -> Job:
 
 def batch(groups: int) -> Job:
     x, y = data((groups * SMALL[0], SMALL[1]))
-    table = client.to_table(x, y=y).append_column("group", [np.arange(len(y)) % groups])
+    table = calls.to_table(x, y=y).append_column("group", [np.arange(len(y)) % groups])
     options = {"target": "y", "group_by": "group", "task": "fit", **OPTIONS}
     return Job(as_table("/batch", table, "arrow", options))
 
@@ -77,12 +77,12 @@ def batch(groups: int) -> Job:
 def wide_path(shape: Shape) -> Job:
     x, y = data(shape)
     options = {"target": "y", "convention": "sklearn", "l1_ratio": 1}
-    return Job(as_table("/path", client.to_table(x, y=y), "arrow", options))
+    return Job(as_table("/path", calls.to_table(x, y=y), "arrow", options))
 
 
 def huge_sparse_path() -> Job:
     problem = problems.scattered(50_000, 500_000, 5_000_000)
-    return Job(client.request_for(problem), allowed_mib=1024, problem=problem)
+    return Job(calls.request_for(problem), allowed_mib=1024, problem=problem)
 
 
 def orange_juice(file: Path) -> Job:
@@ -166,7 +166,7 @@ def measure(service: Service, job: Job) -> dict[str, float]:
     if job.allowed_mib:
         result["allowed_mib"] = job.allowed_mib
     if job.problem:
-        return result | {"error": client.error_of(job.problem, reply)}
+        return result | {"error": calls.error_of(job.problem, reply)}
     return result | {"fingerprint": fingerprint(reply)}
 
 
