@@ -131,8 +131,8 @@ def sms_spam(file: Path) -> Problem:
 def car_claims(file: Path) -> Problem:
     frame = pd.read_csv(file)
     categories = ["veh_body", "veh_age", "gender", "area", "agecat"]
-    x = pd.get_dummies(frame[["veh_value", *categories]], columns=categories)
-    x = x.drop(columns="gender_F").to_numpy(float)
+    indicators = pd.get_dummies(frame[["veh_value", *categories]], columns=categories)
+    x = indicators.drop(columns="gender_F").to_numpy(float)
     offset = np.log(frame["exposure"].to_numpy(float))
     return path(x, frame["numclaims"].to_numpy(float), 0.5, "poisson", offset)
 

@@ -88,7 +88,7 @@ def huge_sparse_path() -> Job:
 def orange_juice(file: Path) -> Job:
     """A demand model for each store and brand, in which its own price cannot raise sales."""
     wide = pd.read_csv(file)
-    prices = np.log(wide.filter(regex="^price"))
+    prices = wide.filter(regex="^price").transform(np.log)
     brands = [
         prices.assign(
             **{f"price{brand}": 0.0},
