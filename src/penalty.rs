@@ -1,5 +1,7 @@
 //! The part of the objective that is not the loss: penalties, bounds and constraints.
 
+use std::hint::select_unpredictable;
+
 use crate::spec::Constraint;
 
 /// One coordinate's `l1·|w| + l2·w²/2`, for `w` within bounds.
@@ -45,29 +47,26 @@ impl Term {
 
     /// Whether the term has a corner at `weight`: a bound, or the zero of an L1 penalty.
     pub fn is_corner(self, weight: f64) -> bool {
-        weight == self.lower || weight == self.upper || weight == 0.0 && self.l1 > 0.0
+        (weight == self.lower) | (weight == self.upper) | (weight == 0.0) & (self.l1 > 0.0)
     }
 
     /// The next corner from `weight` in the direction of `sign`. It may be infinite.
     pub fn next_corner(self, weight: f64, sign: f64) -> f64 {
-        let bound = if sign > 0.0 { self.upper } else { self.lower };
-        let heads_for_zero = self.l1 > 0.0 && weight != 0.0 && (weight > 0.0) != (sign > 0.0);
-        if heads_for_zero { self.clamp(0.0) } else { bound }
+        let bound = select_unpredictable(sign > 0.0, self.upper, self.lower);
+        let heads_for_zero = (self.l1 > 0.0) & (weight != 0.0) & ((weight > 0.0) != (sign > 0.0));
+        select_unpredictable(heads_for_zero, self.clamp(0.0), bound)
     }
 
     /// How fast the objective falls along this coordinate, given the loss's `gradient`, signed by
     /// the way to move. It is 0 at an optimum, and is the only test of optimality that there is.
     pub fn descent(self, weight: f64, gradient: f64) -> f64 {
         let smooth = gradient + self.l2 * weight;
-        let upward = smooth + if weight >= 0.0 { self.l1 } else { -self.l1 };
-        let downward = smooth + if weight > 0.0 { self.l1 } else { -self.l1 };
-        if upward < 0.0 && weight < self.upper {
-            -upward
-        } else if downward > 0.0 && weight > self.lower {
-            -downward
-        } else {
-            0.0
-        }
+        let upward = smooth + self.l1.copysign(weight + 0.0);
+        let downward = smooth - self.l1.copysign(0.0 - weight);
+        // Near an optimum the signs are random, so this must not branch on them.
+        let positive =
+            |rate: f64, is_open: bool| select_unpredictable(is_open & (rate > 0.0), rate, 0.0);
+        positive(-upward, weight < self.upper) - positive(downward, weight > self.lower)
     }
 
     /// The minimiser of the term plus a loss with this `gradient` and `curvature` at `weight`.

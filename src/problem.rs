@@ -17,6 +17,8 @@ use crate::{Budget, Error, Result};
 
 /// The rounding error of a sum of products, relative to the size of its terms.
 pub const ROUNDING: f64 = 16.0 * f64::EPSILON;
+/// A log or logit made of larger terms has lost too many digits for rounding to excuse anything.
+const LARGEST_LINK: f64 = 1e9;
 /// How many numbers a fit keeps for each row and for each feature, apart from its matrices.
 const FLOATS_PER_ROW: usize = 12;
 const FLOATS_PER_FEATURE: usize = 48;
@@ -276,10 +278,12 @@ impl<'a> Problem<'a> {
     }
 
     /// The size of the terms that add up to the linear predictor.
-    pub fn link_size(&self, weights: &Weights) -> f64 {
-        weights.iter().fold(self.base_size, |size, &(coordinate, weight)| {
-            size + weight.abs() * self.columns[coordinate].size
-        })
+    fn link_size(&self, weights: &Weights) -> f64 {
+        let terms = weights
+            .iter()
+            .map(|&(coordinate, weight)| weight.abs() * self.columns[coordinate].size);
+        let size = self.base_size + terms.sum::<f64>();
+        if self.family().is_quadratic() { size } else { size.min(LARGEST_LINK) }
     }
 
     /// The loss of up to [`kernels::LANES`] models, with its gradient in `coordinates`.

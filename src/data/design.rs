@@ -1,9 +1,9 @@
-//! The columns that solvers see, and their products with vectors.
+//! The columns that solvers see.
 
 use std::ops::Range;
 
 use super::Dataset;
-use super::kernels::{self, LANES, Shifted};
+use super::kernels::{self, Shifted};
 use super::matrix::{Column, Matrix};
 use crate::{Budget, Error, Result};
 
@@ -14,8 +14,6 @@ pub type Weights = [(usize, f64)];
 const SPARSE_COST: usize = 4;
 /// The fewest dense entries that repay waking another core.
 const ENTRIES_PER_TASK: usize = 200_000;
-/// This many rows of a few hundred columns stay in a core's cache between two uses.
-const CHUNK_ROWS: usize = 512;
 /// Squares of larger or smaller magnitudes, and their products, would leave the range of `f64`.
 const MAGNITUDES: Range<f64> = 1e-75..1e75;
 
@@ -26,7 +24,7 @@ pub struct Design<'a> {
     response: Vec<f64>,
     shifts: Vec<f64>,
     /// The mean cost of a column, in dense entries.
-    column_cost: usize,
+    pub(super) column_cost: usize,
     pub(super) budget: &'a Budget,
 }
 
@@ -192,153 +190,5 @@ impl<'a> Design<'a> {
             true => Error::data(format!("the response {advice}")).in_field("y"),
             false => Error::data(format!("feature {column} {advice}")).at_column(column),
         })
-    }
-
-    /// Adds the weighted columns to `sums`, which has an entry for each row.
-    pub fn add_product(&self, weights: &Weights, sums: &mut [f64]) -> Result<()> {
-        let cost = weights.len() * self.column_cost;
-        let tasks = task_count(cost, cost / (16 * self.rows()));
-        if tasks == 1 {
-            self.add_product_in(0..self.rows(), weights, sums);
-            return Ok(());
-        }
-        let parts = self.budget.map(weights.chunks(weights.len().div_ceil(tasks)), |weights| {
-            let mut part = vec![0.0; self.rows()];
-            self.add_product_in(0..self.rows(), weights, &mut part);
-            Ok(part)
-        })?;
-        parts.iter().for_each(|part| kernels::add_scaled(sums, 1.0, part));
-        Ok(())
-    }
-
-    fn add_product_in(&self, rows: Range<usize>, weights: &Weights, sums: &mut [f64]) {
-        let mut dense = Vec::with_capacity(weights.len());
-        for &(column, weight) in weights {
-            match self.column(column).within(&rows, self.rows()) {
-                Column::Dense(values) => dense.push((self.shifted(column, values), weight)),
-                Column::Sparse(stored, values) => {
-                    for (&row, value) in stored.iter().zip(values) {
-                        sums[row as usize - rows.start] += weight * value;
-                    }
-                }
-            }
-        }
-        kernels::add_columns(sums, dense.into_iter());
-    }
-
-    /// The product of each of `columns` with `vector`.
-    pub fn products(&self, columns: &[usize], vector: &[f64]) -> Result<Vec<f64>> {
-        Ok(self.interleaved_products::<1>(columns, vector.as_chunks().0)?.into_flattened())
-    }
-
-    /// The products of each of `columns` with `N` vectors, which are interleaved by row.
-    pub fn interleaved_products<const N: usize>(
-        &self,
-        columns: &[usize],
-        vectors: &[[f64; N]],
-    ) -> Result<Vec<[f64; N]>> {
-        let mut products = vec![[0.0; N]; columns.len()];
-        self.add_products(0..self.rows(), columns, vectors, &mut products).map(|()| products)
-    }
-
-    /// Adds the products of each column's `rows` with `N` interleaved vectors to `sums`.
-    fn add_products<const N: usize>(
-        &self,
-        rows: Range<usize>,
-        columns: &[usize],
-        vectors: &[[f64; N]],
-        sums: &mut [[f64; N]],
-    ) -> Result<()> {
-        let cost = columns.len() * self.column_cost * rows.len() / self.rows();
-        let size = columns.len().div_ceil(task_count(cost, columns.len())).max(1);
-        self.budget.map(columns.chunks(size).zip(sums.chunks_mut(size)), |(columns, sums)| {
-            let mut dense = Vec::with_capacity(columns.len());
-            kernels::vectorized(
-                #[inline(always)]
-                || {
-                    for (index, &column) in columns.iter().enumerate() {
-                        match self.column(column).within(&rows, self.rows()) {
-                            Column::Dense(values) => {
-                                dense.push((index, self.shifted(column, values)))
-                            }
-                            Column::Sparse(stored, values) => {
-                                let mut sum = sums[index];
-                                for (&row, value) in stored.iter().zip(values) {
-                                    let entries = &vectors[row as usize - rows.start];
-                                    (0..N).for_each(|lane| sum[lane] += value * entries[lane]);
-                                }
-                                sums[index] = sum;
-                            }
-                        }
-                    }
-                },
-            );
-            kernels::add_products(&dense, vectors, sums);
-            Ok(())
-        })?;
-        Ok(())
-    }
-
-    /// One pass over the rows for up to [`LANES`] models. For each chunk of rows, `transform`
-    /// turns a model's predictions into a vector, and returns numbers to total. The result has,
-    /// for each model, those totals and the products of `columns` with that vector.
-    pub fn sweep<const T: usize>(
-        &self,
-        models: &[&Weights],
-        columns: &[usize],
-        transform: impl Fn(Range<usize>, &mut [f64]) -> [f64; T] + Sync,
-    ) -> Result<Vec<([f64; T], Vec<f64>)>> {
-        match models.len() {
-            1 => self.sweep_interleaved::<1, T>(models, columns, transform),
-            _ => self.sweep_interleaved::<LANES, T>(models, columns, transform),
-        }
-    }
-
-    fn sweep_interleaved<const N: usize, const T: usize>(
-        &self,
-        models: &[&Weights],
-        columns: &[usize],
-        transform: impl Fn(Range<usize>, &mut [f64]) -> [f64; T] + Sync,
-    ) -> Result<Vec<([f64; T], Vec<f64>)>> {
-        // The sparser the columns, the more rows it takes to repay finding a chunk in each.
-        let chunk_rows = CHUNK_ROWS * self.rows().div_ceil(self.column_cost);
-        let cost = columns.len() * self.column_cost + 16 * models.len() * self.rows();
-        let tasks = task_count(cost, self.rows() / (2 * chunk_rows));
-        let _memory = self
-            .budget
-            .reserve_floats(N * (tasks + 1), columns.len() + 2 * chunk_rows.min(self.rows()))?;
-        let parts =
-            self.budget.map(pieces(0..self.rows(), self.rows().div_ceil(tasks)), |task| {
-                let (mut totals, mut products) = ([[0.0; T]; N], vec![[0.0; N]; columns.len()]);
-                let (mut vector, mut vectors) = (Vec::new(), Vec::new());
-                let size = task.len().div_ceil((task.len() / chunk_rows).max(1));
-                for rows in pieces(task, size.next_multiple_of(LANES)) {
-                    vectors.resize(rows.len(), [0.0; N]);
-                    for (lane, model) in models.iter().enumerate() {
-                        vector.clear();
-                        vector.resize(rows.len(), 0.0);
-                        match rows.len() == self.rows() {
-                            true => self.add_product(model, &mut vector)?,
-                            false => self.add_product_in(rows.clone(), model, &mut vector),
-                        }
-                        let sums = transform(rows.clone(), &mut vector);
-                        (0..T).for_each(|index| totals[lane][index] += sums[index]);
-                        vectors
-                            .iter_mut()
-                            .zip(&vector)
-                            .for_each(|(entries, &entry)| entries[lane] = entry);
-                    }
-                    self.add_products(rows, columns, &vectors, &mut products)?;
-                }
-                Ok((totals, products))
-            })?;
-        let (totals, products) = (parts.into_iter())
-            .reduce(|mut sum, part| {
-                kernels::add_scaled(sum.0.as_flattened_mut(), 1.0, part.0.as_flattened());
-                kernels::add_scaled(sum.1.as_flattened_mut(), 1.0, part.1.as_flattened());
-                sum
-            })
-            .expect("there is at least one row");
-        Ok(totals.into_iter().zip(kernels::separate(&products, models.len())).collect())
     }
 }

@@ -64,10 +64,21 @@ impl Design<'_> {
             self.budget.check()?;
             let products = gram.col_as_slice_mut(position - first_new);
             self.for_each_entry(column, |row, value| {
-                for &(other, entry) in &entries[starts[row]..starts[row + 1]] {
-                    products[other] += weights[row] * (value * entry);
+                let weighted = weights[row] * value;
+                // The row's entries are in order, and hold this column's own.
+                for &(other, entry) in
+                    entries[starts[row]..].iter().take_while(|entry| entry.0 != position)
+                {
+                    products[other] += weighted * entry;
                 }
+                products[position] += weighted * value;
             });
+        }
+        let new_sparse = &sparse_at[sparse_at.partition_point(|&position| position < first_new)..];
+        for (index, &a) in new_sparse.iter().enumerate() {
+            new_sparse[..index]
+                .iter()
+                .for_each(|&b| gram[(a, b - first_new)] = gram[(b, a - first_new)]);
         }
         Ok(gram)
     }

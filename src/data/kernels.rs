@@ -142,8 +142,58 @@ pub fn dot_group(group: [Shifted; GROUP], vector: &[f64]) -> [f64; GROUP] {
     )
 }
 
+/// Some rows of [`LANES`] columns, shifted. It stays in the nearest cache while it is used.
+#[repr(align(64))]
+struct Tile([[f64; Self::ROWS]; LANES]);
+
+impl Tile {
+    const ROWS: usize = 256;
+
+    #[inline(always)]
+    fn load<'a>(&mut self, columns: impl Iterator<Item = Shifted<'a>>, index: usize) {
+        for (copies, column) in self.0.iter_mut().zip(columns) {
+            let values = &column.values[index * Self::ROWS..];
+            copies.iter_mut().zip(values).for_each(|(copy, value)| *copy = value - column.shift);
+        }
+    }
+}
+
+/// [`add_columns`] for `N` sets of factors, into `N` vectors that are interleaved by row. Memory
+/// traffic bounds the work for one, so [`LANES`] of them cost little more.
+pub fn add_mixes<const N: usize>(sums: &mut [[f64; N]], columns: &[(Shifted, [f64; N])]) {
+    if N == 1 {
+        return add_columns(
+            sums.as_flattened_mut(),
+            columns.iter().map(|entry| (entry.0, entry.1[0])),
+        );
+    }
+    let mut tile = Tile([[0.0; Tile::ROWS]; LANES]);
+    vectorized(
+        #[inline(always)]
+        || {
+            for group in columns.chunks(LANES) {
+                let factors: [_; LANES] =
+                    from_fn(|c| group.get(c).map_or([0.0; N], |entry| entry.1));
+                for (index, sums) in sums.chunks_mut(Tile::ROWS).enumerate() {
+                    tile.load(group.iter().map(|entry| entry.0), index);
+                    for row in 0..sums.len().min(Tile::ROWS) {
+                        let mut sum = sums[row];
+                        for c in 0..LANES {
+                            for lane in 0..N {
+                                sum[lane] = tile.0[c][row].mul_add(factors[c][lane], sum[lane]);
+                            }
+                        }
+                        sums[row] = sum;
+                        // The barrier stops the compiler from vectorising across rows instead.
+                        std::hint::black_box(());
+                    }
+                }
+            }
+        },
+    );
+}
+
 /// Adds the products of labelled columns with `N` vectors, interleaved by row, to `sums[label]`.
-/// Memory traffic bounds a single product, so [`LANES`] of them cost little more than one.
 pub fn add_products<const N: usize>(
     columns: &[(usize, Shifted)],
     vectors: &[[f64; N]],
@@ -158,27 +208,19 @@ pub fn add_products<const N: usize>(
                 .for_each(|(entry, product)| sums[entry.0][0] += product);
         });
     }
-    /// A tile of this many rows stays in the nearest cache, beside its part of the vectors.
-    const TILE_ROWS: usize = 256;
-    let mut tile = [[0.0; TILE_ROWS]; LANES];
+    let mut tile = Tile([[0.0; Tile::ROWS]; LANES]);
     vectorized(
         #[inline(always)]
         || {
             for group in columns.chunks(LANES) {
                 let mut products = [[0.0; N]; LANES];
-                for (index, vectors) in vectors.chunks(TILE_ROWS).enumerate() {
-                    for (copies, (_, column)) in tile.iter_mut().zip(group) {
-                        let values = &column.values[index * TILE_ROWS..];
-                        copies
-                            .iter_mut()
-                            .zip(values)
-                            .for_each(|(copy, value)| *copy = value - column.shift);
-                    }
-                    for row in 0..vectors.len().min(TILE_ROWS) {
+                for (index, vectors) in vectors.chunks(Tile::ROWS).enumerate() {
+                    tile.load(group.iter().map(|entry| entry.1), index);
+                    for row in 0..vectors.len().min(Tile::ROWS) {
                         for c in 0..LANES {
                             for lane in 0..N {
                                 products[c][lane] =
-                                    tile[c][row].mul_add(vectors[row][lane], products[c][lane]);
+                                    tile.0[c][row].mul_add(vectors[row][lane], products[c][lane]);
                             }
                         }
                     }

@@ -8,7 +8,9 @@ pub(crate) mod kernels;
 mod matrix;
 mod moments;
 pub mod names;
+pub(crate) mod normal;
 mod precise;
+mod products;
 pub mod table;
 
 pub use dataset::{Dataset, Imputed};

@@ -31,8 +31,8 @@ pub fn exp(x: f64) -> f64 {
 /// `ln x` for a finite `x ≥ 0`, held at about −708 below, so that `0·ln 0` is 0.
 #[inline(always)]
 pub fn ln(x: f64) -> f64 {
-    const ATANH: [f64; 11] = {
-        let (mut terms, mut power) = ([0.0; 11], 0);
+    const ATANH: [f64; 10] = {
+        let (mut terms, mut power) = ([0.0; 10], 0);
         while power < terms.len() {
             terms[power] = 2.0 / (2 * power + 1) as f64;
             power += 1;
@@ -47,13 +47,15 @@ pub fn ln(x: f64) -> f64 {
     doublings.mul_add(LN_2, ratio * polynomial(&ATANH, ratio * ratio))
 }
 
+/// Sums the even and the odd powers apart, so that neither waits for the other.
 #[inline(always)]
 fn polynomial<const N: usize>(coefficients: &[f64; N], x: f64) -> f64 {
-    let mut sum = coefficients[N - 1];
-    for power in (0..N - 1).rev() {
-        sum = sum.mul_add(x, coefficients[power]);
+    let (mut even, mut odd) = (coefficients[N - 2], coefficients[N - 1]);
+    for pair in (0..N / 2 - 1).rev() {
+        even = even.mul_add(x * x, coefficients[2 * pair]);
+        odd = odd.mul_add(x * x, coefficients[2 * pair + 1]);
     }
-    sum
+    odd.mul_add(x, even)
 }
 
 #[cfg(test)]

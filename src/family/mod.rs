@@ -219,7 +219,8 @@ fn gamma(y: f64, link: f64) -> [f64; 3] {
 #[inline(always)]
 fn tweedie(power: f64, y: f64, link: f64) -> [f64; 3] {
     let (below, above) = (power - 1.0, 2.0 - power);
-    let (falling, rising) = (y * exp(-below * link), exp(above * link));
+    let falling = if y > 0.0 { y * exp(-below * link) } else { 0.0 };
+    let rising = exp(above * link);
     let perfect = y * exp(-below * ln(y));
     let loss = (falling - perfect) * below.recip() + (rising - perfect) * above.recip();
     [loss, rising - falling, above * rising + below * falling]

@@ -40,7 +40,9 @@ struct Verdict {
 
 impl Verdict {
     fn note(&mut self, distance: f64, unit: f64, rounding: f64) {
-        self.violation = self.violation.max(distance / unit);
+        if distance > self.violation * unit {
+            self.violation = distance / unit;
+        }
         self.converged &= distance <= (self.tolerance * unit).max(rounding);
     }
 }

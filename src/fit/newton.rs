@@ -33,19 +33,23 @@ impl<'a> Newton<'a> {
         Self { problem, quadratic, trail: Vec::new(), wasted_steps: 0 }
     }
 
-    /// The optimum on the working set at `lambda`, which also joins the trail.
-    pub fn solve(&mut self, lambda: f64, tolerance: f64) -> Result<&Iterate> {
-        let mut start = self.trail.last().expect("the trail is not empty").clone();
-        if start.lambda != lambda {
-            (start.lambda, start.iterations, start.report) = (lambda, 0, None);
+    /// Adds the optimum on the working set at `lambda` to the trail.
+    pub fn solve(&mut self, lambda: f64, tolerance: f64) -> Result<()> {
+        let mut answer = self.trail.last().expect("the trail is not empty").clone();
+        // Multipliers grow with lambda, and far too large a one would fling the weights away.
+        if lambda < 0.25 * answer.lambda {
+            answer.multipliers.fill(0.0);
         }
-        let target = (MARGIN * tolerance).max(self.noise(&start));
-        let mut answer = start.clone();
-        let is_predicted = self.extrapolate(&mut answer)?;
+        if answer.lambda != lambda {
+            (answer.lambda, answer.iterations, answer.report) = (lambda, 0, None);
+        }
+        let target = (MARGIN * tolerance).max(self.noise(&answer));
         if self.problem.family().is_quadratic() {
+            self.extrapolate(&mut answer)?;
             self.quadratic.minimize(&mut answer, target)?;
         } else {
-            if is_predicted {
+            let start = answer.clone();
+            if self.extrapolate(&mut answer)? {
                 let rough = INEXACTNESS * self.quadratic.violation(&start);
                 self.quadratic.minimize(&mut answer, rough.max(target))?;
             }
@@ -54,7 +58,7 @@ impl<'a> Newton<'a> {
         self.trail.retain(|earlier| earlier.lambda > lambda);
         self.trail.drain(..self.trail.len().saturating_sub(Self::TRAIL - 1));
         self.trail.push(answer);
-        Ok(&self.trail[self.trail.len() - 1])
+        Ok(())
     }
 
     /// The violation that rounding alone typically causes.

@@ -286,15 +286,15 @@ impl<'a> Tracer<'a> {
 
     /// The answer on the working set, not yet evaluated.
     fn solve(&mut self, lambda: f64, tolerance: f64) -> Result<Point> {
-        let Iterate { weights, multipliers, iterations, report, .. } =
-            self.newton.solve(lambda, tolerance)?.clone();
+        self.newton.solve(lambda, tolerance)?;
+        let answer = self.newton.trail.last().expect("the trail is not empty");
         Ok(Point {
             lambda,
-            model: self.newton.quadratic.model(&weights),
-            multipliers,
+            model: self.newton.quadratic.model(&answer.weights),
+            multipliers: answer.multipliers.clone(),
             at: Evaluation::default(),
-            iterations,
-            report,
+            iterations: answer.iterations,
+            report: answer.report.clone(),
         })
     }
 

@@ -2,6 +2,8 @@
 //! exact search along it that stops each coordinate at the corner it meets. Every round lowers the
 //! objective, however rough its step, and corners are met exactly.
 
+use std::hint::select_unpredictable;
+
 use super::face::{FaceSolver, Step};
 use super::hessian::Hessian;
 use crate::data::kernels::add_scaled;
@@ -43,23 +45,23 @@ pub fn minimize(
     let most_rounds = task.most_rounds.min(500 + 10 * weights.len());
     solver.stalls = 0;
     for round in 0..most_rounds {
-        task.budget.check()?;
-        let (mut face, mut newcomers, mut inside, mut outside) =
-            (Vec::with_capacity(weights.len()), Vec::new(), 0f64, 0f64);
+        let (mut free, mut newcomers, mut inside, mut outside) = (0, Vec::new(), 0f64, 0f64);
         for (at, term) in task.terms.iter().enumerate() {
             descent[at] = term.descent(weights[at], gradient[at]);
-            if !term.is_corner(weights[at]) {
-                face.push(at);
-                inside = inside.max(descent[at].abs() / task.units[at]);
-            } else if descent[at].abs() > tolerance * task.units[at] {
+            let (is_corner, violation) =
+                (term.is_corner(weights[at]), descent[at].abs() / task.units[at]);
+            free += usize::from(!is_corner);
+            inside = inside.max(select_unpredictable(is_corner, 0.0, violation));
+            if is_corner & (violation > tolerance) {
                 newcomers.push(at);
-                outside = outside.max(descent[at].abs() / task.units[at]);
+                outside = outside.max(violation);
             }
         }
         let violation = inside.max(outside);
         if violation <= tolerance || solver.stalls > MOST_STALLS {
             return Ok(round);
         }
+        task.budget.check()?;
         if violation > 0.5 * last_violation && newcomers.is_empty() {
             solver.note_stall();
         }
@@ -70,10 +72,15 @@ pub fn minimize(
         if was_stopped && inside > tolerance.max(ROUGH * outside) {
             newcomers.clear();
         }
-        keep_strongest(task, &mut newcomers, face.len(), &descent);
+        keep_strongest(task, &mut newcomers, free, &descent);
         let is_settled = newcomers.is_empty() && !was_stopped;
         let slack = (if is_settled { 0.0 } else { ROUGH * violation }).max(0.3 * tolerance);
-        face.extend(newcomers);
+        let mut face = Vec::with_capacity(free + newcomers.len());
+        face.extend(
+            (0..weights.len())
+                .filter(|&at| !task.terms[at].is_corner(weights[at]))
+                .chain(newcomers),
+        );
         let step = newton_step(task, solver, face, weights, &descent, slack)?;
         was_stopped = search(task, &step, &descent, weights, gradient)?;
         last_violation = if is_settled && !was_stopped { violation } else { f64::INFINITY };
@@ -106,14 +113,14 @@ fn newton_step(
 ) -> Result<Step> {
     loop {
         let step = solver.solve(task, face, descent, slack)?;
+        let stays = |&(&at, &change): &(&usize, &f64)| {
+            !turns_back(task.terms[at], weights[at], descent[at], change)
+        };
         let entries = step.face.iter().zip(&step.direction);
-        face = entries
-            .filter(|&(&at, &change)| !turns_back(task.terms[at], weights[at], descent[at], change))
-            .map(|(&at, _)| at)
-            .collect();
-        if !step.is_cheap || face.len() == step.face.len() {
+        if !step.is_cheap || entries.clone().all(|entry| stays(&entry)) {
             return Ok(step);
         }
+        face = entries.filter(stays).map(|(&at, _)| at).collect();
     }
 }
 
@@ -152,7 +159,8 @@ fn search(
     stops.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
 
     // At `time`, the weights have changed by `time·moving + stopped`.
-    let (mut moving, mut stopped) = (hessian.image(&moves)?, hessian.blank_image());
+    let mut moving = hessian.image(&moves)?;
+    let mut stopped = hessian.blank_image();
     curvature += hessian.energy(&moves, &moving);
     let mut time = 0.0;
     for &(stop, at, change) in &stops {
@@ -177,7 +185,8 @@ fn search(
         let corner = terms[at].next_corner(weights[at], change);
         let (moved, arrives) =
             (weights[at] + time * change, (corner - weights[at]) / change <= time);
-        weights[at] = if arrives || (moved > corner) == (change > 0.0) { corner } else { moved };
+        weights[at] =
+            if arrives || (moved - corner) * change.signum() > 0.0 { corner } else { moved };
     }
     add_scaled(&mut stopped, time, &moving);
     hessian.add_products(&stopped, gradient)?;

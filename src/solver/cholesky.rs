@@ -29,6 +29,8 @@ pub struct Cholesky {
     /// The share of the diagonal that is added to it. On a singular face, steps then run far along
     /// the null space to the first corner, which is the way off that face.
     damping: f64,
+    /// The least sound pivot of each coordinate that is being appended.
+    pivot_floors: Vec<f64>,
 }
 
 impl Cholesky {
@@ -48,6 +50,9 @@ impl Cholesky {
 
     /// Makes this the factor of the coordinates in `face`, in an order of its own.
     pub fn cover(&mut self, task: &Task, face: &[usize]) -> Result<()> {
+        if self.order.is_empty() {
+            return self.extend(task, face);
+        }
         let mut wanted = vec![false; task.terms.len()];
         face.iter().for_each(|&coordinate| wanted[coordinate] = true);
         let leaving: Vec<usize> =
@@ -73,9 +78,19 @@ impl Cholesky {
         }
         self.order.iter().for_each(|&coordinate| wanted[coordinate] = false);
         joining.extend(face.iter().filter(|&&coordinate| wanted[coordinate]));
-        let order = [&self.order[..], &joining].concat();
+        if joining.is_empty() {
+            Ok(())
+        } else {
+            self.extend(task, &[&self.order[..], &joining].concat())
+        }
+    }
+
+    /// Appends the rest of `order`, with as much damping as that takes.
+    fn extend(&mut self, task: &Task, order: &[usize]) -> Result<()> {
         while self.order.len() < order.len() {
-            task.budget.check()?;
+            if order.len() > SLAB {
+                task.budget.check()?;
+            }
             if !self.append(
                 task,
                 &order[..order.len().min(self.order.len() + SLAB)],
@@ -100,14 +115,15 @@ impl Cholesky {
         let (old, new) = (self.order.len(), order.len() - self.order.len());
         self.lower.resize(size, task.terms.len() + SLAB, task.budget)?;
         self.lower.truncate(order.len());
-        let _memory = task.budget.reserve_floats(order.len(), new)?;
+
         let mut block = task.hessian.block(order, old)?;
         let (mut border, mut corner) = block.as_mut().split_at_row_mut(old);
-        let mut least_pivots = Vec::with_capacity(new);
+
+        self.pivot_floors.clear();
         for (index, &coordinate) in order[old..].iter().enumerate() {
             let (shift, entry) = (task.terms[coordinate].l2, &mut corner[(index, index)]);
             *entry = ((*entry + shift) * (1.0 + self.damping)).max(1e-200);
-            least_pivots
+            self.pivot_floors
                 .push(*entry * if self.damping == 0.0 { SINGULAR } else { 0.1 * self.damping });
             self.order.push(coordinate);
             self.shifts.push(shift);
@@ -120,7 +136,7 @@ impl Cholesky {
         }
         new_corner.copy_from(corner.rb());
         Ok(factorize(new_corner.rb_mut())
-            && (0..new).all(|index| new_corner[(index, index)].powi(2) >= least_pivots[index]))
+            && (0..new).all(|index| new_corner[(index, index)].powi(2) >= self.pivot_floors[index]))
     }
 
     /// Removes a coordinate. Givens rotations fold its column into those after it.

@@ -187,7 +187,7 @@ impl Constraints {
                 self.members[at].iter().filter(|_| !task.terms[at].is_fixed())
             {
                 compliance[index] +=
-                    if curvature > 0.0 { coefficient * coefficient / curvature } else { 0.0 };
+                    coefficient * coefficient / if curvature > 0.0 { curvature } else { 1.0 };
                 units[index] = units[index].min(task.units[at] / coefficient.abs());
             }
         }

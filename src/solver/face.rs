@@ -6,6 +6,7 @@ use super::dual::Dual;
 use crate::Result;
 use crate::data::gram::PRODUCT_SPEEDUP;
 use crate::data::kernels::{add_scaled, dot};
+use crate::data::normal::Normal;
 
 /// The largest faces, and the most rows, that are factorised when iterating is an option.
 const LARGEST_FACE: usize = 6000;
@@ -108,15 +109,15 @@ impl FaceSolver {
         }
         self.cholesky.cover(task, face)?;
         let (cholesky, face) = (&self.cholesky, self.cholesky.order.clone());
-        let drift: Vec<f64> = face
-            .iter()
-            .zip(&cholesky.shifts)
-            .map(|(&at, shift)| task.terms[at].l2 - shift)
-            .collect();
         let mut direction = gather(descent, &face);
-        if drift.iter().all(|&drift| drift == 0.0) {
+        if !face.iter().zip(&cholesky.shifts).any(is_stale) {
             cholesky.solve(&mut direction);
         } else {
+            let drift: Vec<f64> = face
+                .iter()
+                .zip(&cholesky.shifts)
+                .map(|(&at, shift)| task.terms[at].l2 - shift)
+                .collect();
             let apply = |vector: &[f64], factored: &[f64]| {
                 Ok((0..vector.len()).map(|i| factored[i] + drift[i] * vector[i]).collect())
             };
@@ -137,14 +138,15 @@ impl FaceSolver {
     fn by_iteration(
         &mut self,
         task: &Task,
-        mut face: Vec<usize>,
+        face: Vec<usize>,
         descent: &[f64],
         slack: f64,
     ) -> Result<Step> {
-        if let Some(data) = task.hessian.implicit() {
-            // The processor mispredicts the end of each short column, unless the last was as long.
-            face.sort_by_cached_key(|&at| data.design.cost(&[data.columns[at]]));
-        }
+        let normal = task
+            .hessian
+            .implicit()
+            .map(|data| Normal::new(data.design, &data.columns_of(&face), &data.row_weights))
+            .transpose()?;
         let diagonal = gather(task.hessian.diagonal(), &face);
         // The damping bounds the step on a singular face.
         let shifts: Vec<f64> = face
@@ -161,8 +163,12 @@ impl FaceSolver {
             vector.iter_mut().zip(&inverse).for_each(|(entry, inverse)| *entry *= inverse)
         };
         let apply = |vector: &[f64], _: &[f64]| {
-            let entries: Vec<_> = face.iter().copied().zip(vector.iter().copied()).collect();
-            let mut products = task.hessian.products(&face, &task.hessian.image(&entries)?)?;
+            let mut products = if let Some(normal) = &normal {
+                normal.apply(vector)?
+            } else {
+                let entries: Vec<_> = face.iter().copied().zip(vector.iter().copied()).collect();
+                task.hessian.products(&face, &task.hessian.image(&entries)?)?
+            };
             (0..vector.len()).for_each(|index| products[index] += shifts[index] * vector[index]);
             Ok(products)
         };

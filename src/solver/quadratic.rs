@@ -176,7 +176,8 @@ impl<'a> Quadratic<'a> {
     /// The nonzero weights, by the problem's coordinates and in ascending order.
     pub fn model(&self, weights: &[f64]) -> Vec<(usize, f64)> {
         let pairs = self.coordinates.iter().copied().zip(weights.iter().copied());
-        let mut model: Vec<_> = pairs.filter(|&(_, weight)| weight != 0.0).collect();
+        let mut model = Vec::with_capacity(weights.iter().filter(|&&weight| weight != 0.0).count());
+        model.extend(pairs.filter(|&(_, weight)| weight != 0.0));
         model.sort_by_key(|&(coordinate, _)| coordinate);
         model
     }

@@ -2,12 +2,15 @@
 //!
 //! Only unpenalised coordinates can run off, and only while no bound or constraint stops them.
 
+use clarabel::solver::SolverStatus;
+
 use super::program::Program;
 use super::square::factorize;
-use crate::Result;
+
 use crate::data::design::Weights;
 use crate::penalty::{Penalty, Term};
-use crate::problem::Problem;
+use crate::problem::{Problem, Rows};
+use crate::{Code, Error, Result};
 
 /// The largest linear program that is solved to decide the question. Beyond it, only the
 /// directions that Newton steps take are tested.
@@ -52,8 +55,12 @@ pub fn check_direction(
             return Ok(());
         }
     }
+    check_rows(problem, rows, &direction, slack)
+}
+
+fn check_rows(problem: &Problem, rows: &Rows, direction: &Weights, slack: f64) -> Result<()> {
     let mut change = vec![0.0; rows.y.len()];
-    rows.design.add_product(&direction, &mut change)?;
+    rows.design.add_product(direction, &mut change)?;
     // A direction in which the columns cancel changes nothing but the rounding.
     let size: f64 =
         direction.iter().map(|&(at, change)| change.abs() * problem.columns[at].size).sum();
@@ -113,10 +120,14 @@ pub fn check(
     let solution = program.solve(usize::MAX, problem.budget)?;
     let direction: Vec<_> =
         (0..free.len()).map(|index| (free[index], solution.x[index] * scale(index))).collect();
-    match solution.obj_val < -0.5 {
-        true => check_direction(problem, penalty, lambda, &direction, 1e-6),
-        false => Ok(()),
+    if solution.obj_val < -0.5 {
+        return check_rows(problem, rows, &direction, 1e-6);
     }
+    if solution.status == SolverStatus::NumericalError {
+        let detail = "unpenalised features nearly separate the data, too nearly to tell whether a finite optimum exists: use a positive lambda and positive penalty factors";
+        return Err(Error::new(Code::NotCertified, detail));
+    }
+    Ok(())
 }
 
 /// Whether the loss at `model` is curved in every row, or else in every direction of `free`.

@@ -26,7 +26,8 @@ impl Square {
         if size > self.stride {
             // An odd number of cache lines keeps a row from falling on one cache set.
             let stride = (size + size.min(768)).min(most).max(size).next_multiple_of(8) | 8;
-            let memory = budget.reserve_floats(stride, stride)?;
+            // The extra columns are for the blocks that are worked out on the way in.
+            let memory = budget.reserve_floats(stride, stride + stride.min(256))?;
             let mut values = vec![0.0; stride * stride];
             for (column, copy) in values.chunks_mut(stride).take(self.size).enumerate() {
                 copy[..self.size].copy_from_slice(self.column(column));
