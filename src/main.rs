@@ -4,6 +4,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use enetd::server::{self, Config};
+use mimalloc::MiMalloc;
+
+#[global_allocator]
+static ALLOCATOR: MiMalloc = MiMalloc;
 
 fn main() -> ExitCode {
     let config = Config::parse();

@@ -1,5 +1,7 @@
 //! Reading a body into one buffer, whose memory is reserved first.
 
+use std::collections::TryReserveError;
+
 use axum::body::Body;
 use bytes::Bytes;
 use http_body_util::BodyExt;
@@ -7,6 +9,7 @@ use hyper::body::Body as _;
 use tokio::time::timeout_at;
 
 use super::Config;
+use super::heap::Buffer;
 use super::pace::Pace;
 use super::runner::{Lease, Ticket};
 use crate::{Code, Error, Result};
@@ -18,8 +21,9 @@ pub async fn read(mut body: Body, ticket: &Ticket, config: &Config) -> Result<(B
         return Err(too_large(limit));
     }
     let mut lease = ticket.admit(declared).await?;
-    let mut buffer = Vec::new();
-    grow(&mut buffer, declared)?;
+    let mut owner = Buffer::expecting(declared);
+    let buffer = &mut owner.0;
+    buffer.try_reserve_exact(declared).map_err(past_the_machine)?;
 
     // A body that is too slow to arrive by the deadline would hold its memory for nothing.
     let share = config.io_timeout.div_duration_f64(config.timeout);
@@ -33,21 +37,18 @@ pub async fn read(mut body: Body, ticket: &Ticket, config: &Config) -> Result<(B
             return Err(too_large(limit));
         }
         if length > lease.bytes() {
-            lease.resize((length + length / 8).min(limit))?;
-            grow(&mut buffer, lease.bytes())?;
+            lease.grow(length)?;
+            buffer.try_reserve(chunk.len()).map_err(past_the_machine)?;
         }
         buffer.extend_from_slice(&chunk);
         pace.advance(chunk.len());
     }
-    buffer.shrink_to_fit();
-    lease.resize(buffer.len())?;
-    Ok((buffer.into(), lease))
+    Ok((Bytes::from_owner(owner), lease))
 }
 
-/// Fails, where a plain allocation would abort, if the budget is larger than the machine.
-fn grow(buffer: &mut Vec<u8>, capacity: usize) -> Result<()> {
-    let refused = |_| Error::new(Code::TooLarge, "the body does not fit in this machine's memory");
-    buffer.try_reserve_exact(capacity - buffer.len()).map_err(refused)
+/// The budget may have been set larger than the machine, where a plain allocation would abort.
+fn past_the_machine(_: TryReserveError) -> Error {
+    Error::new(Code::TooLarge, "the body does not fit in this machine's memory")
 }
 
 fn too_large(limit: usize) -> Error {

@@ -4,11 +4,13 @@
 //! The oldest of those is never refused: it sheds as many of the others as it must, and no large
 //! body is let in meanwhile. Some job therefore always finishes.
 
+use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::{Job, lock};
+use crate::server::heap::Trimmer;
 use crate::{Code, Error, Result};
 
 /// How often a job that is short of memory looks again.
@@ -26,6 +28,10 @@ const SMALL_JOBS_SHARE: usize = 16;
 /// A body is small if this many would fit in the budget.
 const SMALL_BODIES: usize = 256;
 
+/// Freed memory may stay with the allocator up to one part in this many of the budget.
+const SLACK_SHARE: usize = 4;
+const LEAST_SLACK: usize = 16 << 20;
+
 pub(super) struct Memory {
     limit: usize,
     reserved: AtomicUsize,
@@ -34,17 +40,19 @@ pub(super) struct Memory {
     bodies_waiting: AtomicUsize,
     /// Keeps waiting bodies in order.
     turn: tokio::sync::Mutex<()>,
+    trimmer: Trimmer,
 }
 
 impl Memory {
-    pub fn new(limit: usize) -> Self {
-        Self {
+    pub fn new(limit: usize) -> io::Result<Self> {
+        Ok(Self {
             limit,
             reserved: AtomicUsize::new(0),
             short: Mutex::default(),
             bodies_waiting: AtomicUsize::new(0),
             turn: tokio::sync::Mutex::default(),
-        }
+            trimmer: Trimmer::start((limit / SLACK_SHARE).max(LEAST_SLACK))?,
+        })
     }
 
     pub fn reserved(&self) -> usize {
@@ -71,6 +79,7 @@ impl Memory {
     pub fn release(&self, job: &Job, bytes: usize) {
         job.held.fetch_sub(bytes, Relaxed);
         self.reserved.fetch_sub(bytes, Relaxed);
+        self.trimmer.note_freed(bytes);
     }
 
     /// The most that other jobs may be holding if `job` is to take `bytes` more. It must leave as
@@ -198,11 +207,9 @@ impl Lease {
     }
 
     /// Follows a body of undeclared length. It does not wait, since it already holds memory.
-    pub fn resize(&mut self, bytes: usize) -> Result<()> {
+    pub fn grow(&mut self, bytes: usize) -> Result<()> {
         let runner = &self.job.runner;
-        if bytes <= self.bytes {
-            runner.memory.release(&self.job, self.bytes - bytes);
-        } else if !runner.memory.try_reserve(&self.job, bytes - self.bytes)? {
+        if !runner.memory.try_reserve(&self.job, bytes - self.bytes)? {
             return Err(runner.memory_is_full());
         }
         self.bytes = bytes;

@@ -4,6 +4,7 @@
 //! which makes an `attempt` at it. The attempt draws on `memory` and on idle cores (`helpers`).
 
 mod attempt;
+mod bell;
 mod helpers;
 mod memory;
 mod queue;
@@ -78,7 +79,7 @@ impl Runner {
         let runner = Arc::new(Self {
             limits,
             queue: Queue::new(limits.workers, limits.queue),
-            memory: Memory::new(limits.memory),
+            memory: Memory::new(limits.memory)?,
             helpers: Helpers::start(limits.workers)?,
             metrics,
             jobs_opened: AtomicU64::new(0),
@@ -132,8 +133,9 @@ impl Runner {
     }
 
     fn work(&self) {
+        let bell = Arc::new(bell::Bell::new());
         loop {
-            let (mut task, trial) = self.queue.take();
+            let (mut task, trial) = self.queue.take(&bell);
             let _entered = task.span.clone().entered();
             let start = Instant::now();
             let attempt = Attempt::new(&task, trial);
@@ -158,7 +160,8 @@ impl Runner {
             self.metrics.queue_seconds.observe((start - task.submitted).as_secs_f64());
             self.metrics.run_seconds.observe(start.elapsed().as_secs_f64());
             result.iter().for_each(|reply| self.metrics.count_reply(reply));
-            // The body is freed after this, while the reply is on its way.
+            // First, so that the caller's next request finds the body's memory free.
+            drop((task.work, task.lease));
             task.reply.send(result).ok();
         }
     }

@@ -6,9 +6,10 @@
 //! longer one is stopped and keeps its place in the queue, holding no thread.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use super::bell::Bell;
 use super::{Job, Task, lock};
 
 /// The processor time of each length of trial.
@@ -35,7 +36,6 @@ pub(super) struct Queue {
     /// does not turn short ones away.
     capacity: usize,
     state: Mutex<State>,
-    wake: Condvar,
 }
 
 struct State {
@@ -45,6 +45,8 @@ struct State {
     slot_last_taken: Instant,
     /// Whether a thread will wake by itself to see if a trial has fallen due.
     watched: bool,
+    /// The last to sleep is the first to wake, since its caches and its heap are warm.
+    asleep: Vec<Arc<Bell>>,
 }
 
 impl State {
@@ -70,8 +72,9 @@ impl Queue {
             on_trial: 0,
             slot_last_taken: Instant::now(),
             watched: false,
+            asleep: Vec::new(),
         };
-        Self { slots, capacity, state: Mutex::new(state), wake: Condvar::new() }
+        Self { slots, capacity, state: Mutex::new(state) }
     }
 
     /// How many threads must call [`Queue::take`]: one for each slot, and as many for trials.
@@ -92,20 +95,21 @@ impl Queue {
     }
 
     /// Waits for a task to run, in a slot or on trial.
-    pub fn take(&self) -> (Task, Option<Trial>) {
+    pub fn take(&self, bell: &Arc<Bell>) -> (Task, Option<Trial>) {
         let mut state = lock(&self.state);
         loop {
             if let Some(next) = self.choose(&mut state) {
                 self.rouse(state);
                 return next;
             }
-            if state.waiting.is_empty() || state.watched {
-                state = self.wake.wait(state).expect("the lock is never poisoned");
-            } else {
-                state.watched = true;
-                state = self.wake.wait_timeout(state, TRIALS[0]).expect("never poisoned").0;
-                state.watched = false;
-            }
+            let watch = !state.waiting.is_empty() && !state.watched;
+            state.watched |= watch;
+            state.asleep.push(bell.clone());
+            drop(state);
+            bell.wait(watch.then_some(TRIALS[0]));
+            state = lock(&self.state);
+            state.watched &= !watch;
+            state.asleep.retain(|other| !Arc::ptr_eq(other, bell));
         }
     }
 
@@ -134,14 +138,15 @@ impl Queue {
     }
 
     /// Wakes a thread if there is something for it to run or to watch.
-    fn rouse(&self, state: MutexGuard<State>) {
+    fn rouse(&self, mut state: MutexGuard<State>) {
         let wanted = !state.waiting.is_empty()
             && (state.in_slots < self.slots
                 || !state.watched
                 || self.trial_on_offer(&state).is_some());
+        let sleeper = wanted.then(|| state.asleep.pop()).flatten();
         drop(state);
-        if wanted {
-            self.wake.notify_one();
+        if let Some(bell) = sleeper {
+            bell.ring();
         }
     }
 
