@@ -20,7 +20,11 @@ const RETRY_EVERY: Duration = Duration::from_millis(2);
 const BODY_PATIENCE: Duration = Duration::from_secs(5);
 
 /// A body is let in when this many times its size is free, to leave room for its job.
-const JOB_TO_BODY_RATIO: usize = 4;
+const JOB_TO_BODY_RATIO: usize = 3;
+
+/// Large bodies wait while queued ones hold one part in this many of the budget. The memory would
+/// otherwise fill with middling bodies, and never have room for the largest.
+const QUEUE_SHARE: usize = 4;
 
 /// Large jobs leave one part in this many of the budget to small ones.
 const SMALL_JOBS_SHARE: usize = 16;
@@ -155,7 +159,11 @@ impl Memory {
             let reserved = self.reserved();
             let roomy = bytes <= (self.limit - reserved) / JOB_TO_BODY_RATIO
                 || reserved <= self.limit / SMALL_JOBS_SHARE;
-            Ok(roomy && (small || lock(&self.short).is_empty()) && self.try_reserve(job, bytes)?)
+            let no_backlog = || {
+                let none_short = lock(&self.short).is_empty();
+                none_short && job.runner.queue.body_bytes() <= self.limit / QUEUE_SHARE
+            };
+            Ok(roomy && (small || no_backlog()) && self.try_reserve(job, bytes)?)
         };
         let may_jump = small || self.bodies_waiting() == 0;
         if !(may_jump && let_in()?) {

@@ -201,6 +201,10 @@ impl Queue {
         lock(&self.state).tried().map(|task| task.job.clone()).collect()
     }
 
+    pub fn body_bytes(&self) -> usize {
+        lock(&self.state).waiting.iter().map(|task| task.lease.bytes()).sum()
+    }
+
     pub fn waiting_and_running(&self) -> (usize, usize) {
         let state = lock(&self.state);
         (state.waiting.len(), state.in_slots + state.on_trial)
