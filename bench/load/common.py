@@ -97,7 +97,7 @@ def regression(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
     return x, x[:, :10].sum(axis=1) + 3 * random.normal(size=rows)
 
 
-def as_json(route: str, x: np.ndarray, y: np.ndarray, **options: Any) -> Request:
+def as_json(route: str, x: np.ndarray, y: np.ndarray, /, **options: Any) -> Request:
     return Request(route, json.dumps({"x": x.tolist(), "y": y.tolist(), **options}).encode())
 
 

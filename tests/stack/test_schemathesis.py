@@ -1,4 +1,7 @@
-"""Requests generated from the served spec get no 500, and no reply that the spec forbids."""
+"""Requests generated from the served spec get no 500, and no reply that the spec forbids.
+
+PHASES and EXAMPLES, in the environment, make the run longer.
+"""
 
 import os
 import subprocess

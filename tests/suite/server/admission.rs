@@ -41,6 +41,14 @@ fn a_body_of_undeclared_length_is_read_up_to_the_limit() {
 }
 
 #[test]
+fn a_large_body_shows_nothing_of_the_one_before_it() {
+    let service = Service::start(&[]);
+    let padding = " ".repeat(32 << 20);
+    assert_eq!(service.post("/fit", padding.clone() + SMALL + "junk").status, 400);
+    assert_eq!(service.post("/fit", SMALL.to_owned() + &padding).status, 200);
+}
+
+#[test]
 fn a_small_body_whose_job_can_never_fit_gets_a_413() {
     let service = Service::start(&["--max-memory-bytes", "4000000"]);
     let x = json!({"format": "coo", "shape": [2, 900_000], "data": [1], "row": [0], "col": [0]});
