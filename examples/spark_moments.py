@@ -49,6 +49,17 @@ def chunks(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[bytes]:
         yield sink.getvalue().to_pybytes()
 
 
+def shorten(replies: Iterable[str], url: str, size: int) -> list[Any]:
+    """Has /moments merge its replies whenever they pass `size` bytes, so the list stays short."""
+    kept: list[str] = []
+    for reply in replies:
+        kept.append(reply)
+        if sum(map(len, kept)) > size:
+            request = f'{{"moments": [{",".join(kept)}]}}'
+            kept = [post(f"{url}/moments", "application/json", request.encode(), {})]
+    return [json.loads(reply) for reply in kept]
+
+
 def cross_validate(
     rows: DataFrame, url: str, target: str, fold: str, options: dict[str, Any]
 ) -> Any:
@@ -59,7 +70,8 @@ def cross_validate(
             sums = post(f"{url}/moments", ARROW, chunk, {"target": target, "fold_ids": fold})
             yield pa.record_batch({"sums": [sums]})
 
-    moments = [json.loads(row.sums) for row in rows.mapInArrow(reduce, "sums string").collect()]
+    replies = (row.sums for row in rows.mapInArrow(reduce, "sums string").collect())
+    moments = shorten(replies, url, CHUNK_BYTES)
     request = json.dumps({"moments": moments, **options}).encode()
     return json.loads(post(f"{url}/cv", "application/json", request, {}))
 

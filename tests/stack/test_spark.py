@@ -56,6 +56,20 @@ def test_chunks_are_bounded_and_lose_no_row(table):
     assert pa.concat_tables(pa.ipc.open_stream(chunk).read_all() for chunk in chunks) == whole
 
 
+def test_a_long_list_of_replies_is_merged_without_changing_the_fit(table, url):
+    parts = spark_moments.chunks(pa.table(table).to_batches(max_chunksize=20), 1)
+    query = {"target": "progression"}
+    replies = [spark_moments.post(f"{url}/moments", spark_moments.ARROW, p, query) for p in parts]
+    short = spark_moments.shorten(replies, url, 4 * len(replies[0]))
+    assert len(short) <= 4 < len(replies)
+
+    def weights(moments):
+        request = {"moments": moments, "lambda": 0.5}
+        return requests.post(f"{url}/fit", json=request, timeout=30).json()["weights"]
+
+    assert weights(short) == pytest.approx(weights(list(map(json.loads, replies))), rel=1e-9)
+
+
 def test_the_script_fits_a_parquet_file(spark, table, url, tmp_path):
     table.to_parquet(tmp_path / "rows.parquet")
     command = [
