@@ -54,7 +54,7 @@ pub(super) fn exact_sum(a: f64, b: f64) -> (f64, f64) {
 
 /// How many tasks to cut `cost` into. It depends on the work alone, so that the order of
 /// additions, and with it every digit of the answer, is the same however many cores are free.
-pub(super) fn task_count(cost: usize, most: usize) -> usize {
+pub fn task_count(cost: usize, most: usize) -> usize {
     1 << (cost / ENTRIES_PER_TASK).min(most).clamp(1, 16).ilog2()
 }
 

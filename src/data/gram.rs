@@ -10,6 +10,7 @@ use faer::{Accum, Mat, MatMut, MatRef, Par};
 use super::design::{Design, Weights, pieces, task_count};
 use super::kernels::{self, Shifted};
 use super::matrix::Column;
+use super::sparse_gram::Mixed;
 use crate::{Budget, Result};
 
 /// How many rows or columns are copied out for one matrix product.
@@ -20,87 +21,31 @@ pub const PRODUCT_SPEEDUP: usize = 12;
 impl Design<'_> {
     /// The weighted products of all `columns` (the result's rows) with those from `first_new` on.
     pub fn gram(&self, columns: &[usize], first_new: usize, weights: &[f64]) -> Result<Mat<f64>> {
-        let (mut dense, mut dense_at, mut sparse_at) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut dense, mut dense_at, mut sparse) = (Vec::new(), Vec::new(), Vec::new());
         for (position, &column) in columns.iter().enumerate() {
-            if let Column::Dense(values) = self.column(column) {
-                dense.push(self.shifted(column, values));
-                dense_at.push(position);
-            } else {
-                sparse_at.push(position);
+            match self.column(column) {
+                Column::Dense(values) => {
+                    dense.push(self.shifted(column, values));
+                    dense_at.push(position);
+                }
+                column => sparse.push((position, column)),
             }
         }
         let first_new_dense = dense_at.partition_point(|&position| position < first_new);
         let dense_gram = dense_gram(&dense, first_new_dense, weights, self.budget)?;
-        if sparse_at.is_empty() {
+        if sparse.is_empty() {
             return Ok(dense_gram);
         }
-
-        let _memory = self.budget.reserve_floats(3, self.rows() + self.cost(columns) / 4)?;
-        let mut gram = Mat::zeros(columns.len(), columns.len() - first_new);
-        let mut set = |a: usize, b: usize, product| {
-            for (row, column) in [(a, b), (b, a)] {
-                if column >= first_new {
-                    gram[(row, column - first_new)] = product;
-                }
-            }
-        };
-        for (index, &a) in dense_at.iter().enumerate() {
-            self.budget.check()?;
-            for (new, &b) in dense_at[first_new_dense..].iter().enumerate() {
-                set(a, b, dense_gram[(index, new)]);
-            }
-            let Shifted { values, shift } = dense[index];
-            for &b in sparse_at.iter().filter(|&&b| a.max(b) >= first_new) {
-                let mut product = 0.0;
-                self.for_each_entry(columns[b], |row, value| {
-                    product += weights[row] * value * (values[row] - shift);
-                });
-                set(a, b, product);
+        let mixed =
+            Mixed { dense: &dense, dense_at: &dense_at, sparse: &sparse, first_new, weights };
+        let mut gram = mixed.upper_triangle(self.budget)?;
+        for (new, &b) in dense_at[first_new_dense..].iter().enumerate() {
+            for (&a, &product) in dense_at.iter().zip(dense_gram.col_as_slice(new)) {
+                gram[(a, b - first_new)] = product;
             }
         }
-        let sparse = sparse_at.iter().map(|&position| (position, columns[position]));
-        let (starts, entries) = self.by_row(sparse.clone());
-        for (position, column) in sparse.filter(|&(position, _)| position >= first_new) {
-            self.budget.check()?;
-            let products = gram.col_as_slice_mut(position - first_new);
-            self.for_each_entry(column, |row, value| {
-                let weighted = weights[row] * value;
-                // The row's entries are in order, and hold this column's own.
-                for &(other, entry) in
-                    entries[starts[row]..].iter().take_while(|entry| entry.0 != position)
-                {
-                    products[other] += weighted * entry;
-                }
-                products[position] += weighted * value;
-            });
-        }
-        let new_sparse = &sparse_at[sparse_at.partition_point(|&position| position < first_new)..];
-        for (index, &a) in new_sparse.iter().enumerate() {
-            new_sparse[..index]
-                .iter()
-                .for_each(|&b| gram[(a, b - first_new)] = gram[(b, a - first_new)]);
-        }
+        mirror_lower(gram.subrows_mut(first_new, columns.len() - first_new).transpose_mut());
         Ok(gram)
-    }
-
-    /// The entries of labelled columns, sorted by row, and where each row starts.
-    fn by_row(
-        &self,
-        columns: impl Iterator<Item = (usize, usize)> + Clone,
-    ) -> (Vec<usize>, Vec<(usize, f64)>) {
-        let mut starts = vec![0; self.rows() + 2];
-        columns
-            .clone()
-            .for_each(|(_, column)| self.for_each_entry(column, |row, _| starts[row + 2] += 1));
-        (1..starts.len()).for_each(|row| starts[row] += starts[row - 1]);
-        let mut entries = vec![(0, 0.0); starts[self.rows() + 1]];
-        for (label, column) in columns {
-            self.for_each_entry(column, |row, value| {
-                entries[starts[row + 1]] = (label, value);
-                starts[row + 1] += 1;
-            });
-        }
-        (starts, entries)
     }
 
     /// Adds `factor·x·xᵀ` for each column `x` to the lower triangle of `kernel`.
@@ -169,15 +114,16 @@ fn dense_gram(
         }
         Ok(gram)
     })?;
-    let mut gram = parts
-        .into_iter()
-        .reduce(|mut sum, part| {
-            sum += part;
-            sum
-        })
-        .expect("there is at least one row");
+    let mut gram = total(parts);
     mirror_lower(gram.subrows_mut(first_new, new));
     Ok(gram)
+}
+
+/// The sum of what each task found.
+pub(super) fn total(mut parts: Vec<Mat<f64>>) -> Mat<f64> {
+    let mut sum = parts.swap_remove(0);
+    parts.iter().for_each(|part| sum += part);
+    sum
 }
 
 /// Copies `rows` of each column, shifted and scaled by the root of the weights.

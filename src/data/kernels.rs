@@ -3,6 +3,8 @@
 //! They are written over fixed arrays, which the compiler turns into vector registers. Every
 //! instruction set therefore adds in the same order.
 
+#![expect(clippy::needless_range_loop, reason = "indices into fixed arrays are what vectorises")]
+
 use std::array::from_fn;
 
 /// How many numbers are worked on side by side.

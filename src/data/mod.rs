@@ -11,6 +11,7 @@ pub mod names;
 pub(crate) mod normal;
 mod precise;
 mod products;
+mod sparse_gram;
 pub mod table;
 
 pub use dataset::{Dataset, Imputed};

@@ -3,7 +3,7 @@
 use faer::Mat;
 
 use super::square::Square;
-use crate::data::design::{Design, Weights};
+use crate::data::design::{Design, Weights, task_count};
 use crate::data::kernels;
 use crate::{Budget, Result};
 
@@ -62,13 +62,17 @@ pub trait Hessian {
 }
 
 /// H written out. An image is H·v itself.
-#[derive(Default)]
-pub struct Gram {
+pub struct Gram<'a> {
     entries: Square,
     diagonal: Vec<f64>,
+    budget: &'a Budget,
 }
 
-impl Gram {
+impl<'a> Gram<'a> {
+    pub fn new(budget: &'a Budget) -> Self {
+        Self { entries: Square::default(), diagonal: Vec::new(), budget }
+    }
+
     pub fn size(&self) -> usize {
         self.entries.size()
     }
@@ -79,9 +83,9 @@ impl Gram {
     }
 
     /// Adds the coordinates of a [`Hessian::block`]. `most` is the largest size foreseen.
-    pub fn extend(&mut self, block: &Mat<f64>, most: usize, budget: &Budget) -> Result<()> {
+    pub fn extend(&mut self, block: &Mat<f64>, most: usize) -> Result<()> {
         let (old, new) = (self.size(), block.ncols());
-        self.entries.resize(old + new, most, budget)?;
+        self.entries.resize(old + new, most, self.budget)?;
         for index in 0..new {
             self.entries.column_mut(old + index).copy_from_slice(block.col_as_slice(index));
             self.diagonal.push(block[(old + index, index)]);
@@ -94,7 +98,7 @@ impl Gram {
     }
 }
 
-impl Hessian for Gram {
+impl Hessian for Gram<'_> {
     fn diagonal(&self) -> &[f64] {
         &self.diagonal
     }
@@ -104,10 +108,22 @@ impl Hessian for Gram {
     }
 
     fn add_image(&self, vector: &Weights, image: &mut [f64]) -> Result<()> {
-        kernels::add_columns(
-            image,
-            vector.iter().map(|&(at, value)| (self.entries.column(at).into(), value)),
-        );
+        let add = |(index, image): (usize, &mut [f64]), size: usize| {
+            let part = |&(at, value): &(usize, f64)| {
+                (self.entries.column(at)[index * size..].into(), value)
+            };
+            kernels::add_columns(image, vector.iter().map(part));
+        };
+        match task_count(2 * vector.len() * image.len(), image.len() / 256) {
+            1 => add((0, image), 0),
+            tasks => {
+                let size = image.len().div_ceil(tasks);
+                self.budget.map(image.chunks_mut(size).enumerate(), |part| {
+                    add(part, size);
+                    Ok(())
+                })?;
+            }
+        }
         Ok(())
     }
 

@@ -32,7 +32,7 @@ pub struct Iterate {
 }
 
 enum Form<'a> {
-    Written(Gram),
+    Written(Gram<'a>),
     Implicit(Implicit<'a>),
 }
 
@@ -87,7 +87,7 @@ impl<'a> Quadratic<'a> {
             terms: Vec::new(),
             units: Vec::new(),
             row_curvatures: problem.row_curvatures(model)?,
-            form: Form::Written(Gram::default()),
+            form: Form::Written(Gram::new(problem.budget)),
             constraints: None,
             solver: FaceSolver::default(),
         })
@@ -148,7 +148,7 @@ impl<'a> Quadratic<'a> {
                     gram.size(),
                     &self.row_curvatures,
                 )?;
-                gram.extend(&block, self.places.len(), self.problem.budget)?;
+                gram.extend(&block, self.places.len())?;
             }
             (None, _) => {}
         }

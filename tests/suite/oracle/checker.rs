@@ -218,14 +218,22 @@ impl<'a> Checker<'a> {
 
     /// Each coordinate's violation, the intercept's last.
     fn violations(&self, fit: &Fit, at: &Evaluation) -> Vec<Violation> {
-        let score_terms = at.losses.iter().zip(&at.link_terms);
-        let score_terms = score_terms.map(|(loss, link)| loss.score_terms + loss.curvature * link);
-        let score_terms = self.shares.root_mean_square(&score_terms.collect::<Vec<_>>());
+        let terms_of = |at: &Evaluation| {
+            let terms = at
+                .losses
+                .iter()
+                .zip(&at.link_terms)
+                .map(|(loss, link)| loss.score_terms + loss.curvature * link);
+            self.shares.root_mean_square(&terms.collect::<Vec<_>>())
+        };
+        // What the null model already has comes from the data, not from a solver's large weights.
+        let data_terms = terms_of(&self.null()).min(terms_of(at));
+        let score_terms = terms_of(at) - data_terms;
         let multipliers = fit.diagnostics.multipliers.as_deref().unwrap_or_default();
         let violation = |size: f64, terms: f64| Violation {
             size: size / self.score_spread,
             loss_rounding: ROUNDING * score_terms / self.score_spread,
-            other_rounding: ROUNDING * terms / self.score_spread,
+            other_rounding: ROUNDING * (data_terms + terms) / self.score_spread,
         };
         let mut violations = Vec::new();
         for (j, (slope, w)) in pairs(&self.gradient(at), &self.case.weights_of(fit)).enumerate() {
