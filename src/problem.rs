@@ -19,9 +19,10 @@ use crate::{Budget, Error, Result};
 pub const ROUNDING: f64 = 16.0 * f64::EPSILON;
 /// A log or logit made of larger terms has lost too many digits for rounding to excuse anything.
 const LARGEST_LINK: f64 = 1e9;
-/// How many numbers a fit keeps for each row and for each feature, apart from its matrices.
+/// How many numbers a fit keeps for each row and for each feature, apart from its gradients
+/// and its working set.
 const FLOATS_PER_ROW: usize = 12;
-const FLOATS_PER_FEATURE: usize = 48;
+const FLOATS_PER_FEATURE: usize = 18;
 
 /// A loss, from rows, from their moments, or from whichever serves better.
 pub struct Problem<'a> {
@@ -131,6 +132,7 @@ impl<'a> Problem<'a> {
         };
         let features_scales = (0..features).map(|feature| scale(feature, summaries[feature]));
         let columns = features_scales.chain([ColumnScale::ONES]).collect();
+        budget.check()?;
         let response = scale(features + 1, summaries[features]);
         let mut problem = Self {
             spec,

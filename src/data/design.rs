@@ -10,6 +10,11 @@ use crate::{Budget, Error, Result};
 /// Pairs of a column and its nonzero weight.
 pub type Weights = [(usize, f64)];
 
+/// A column's entry in weights that ascend by column.
+pub fn weight_of(weights: &Weights, column: usize) -> f64 {
+    weights.binary_search_by_key(&column, |entry| entry.0).map_or(0.0, |at| weights[at].1)
+}
+
 /// A sparse entry costs about as much as this many dense ones.
 const SPARSE_COST: usize = 4;
 /// The fewest dense entries that repay waking another core.

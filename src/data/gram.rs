@@ -55,6 +55,7 @@ impl Design<'_> {
             match self.column(column) {
                 Column::Dense(values) => dense.push((self.shifted(column, values), factor)),
                 Column::Sparse(rows, values) => {
+                    self.budget.check()?;
                     for (index, (&a, first)) in rows.iter().zip(values).enumerate() {
                         for (&b, second) in rows[index..].iter().zip(&values[index..]) {
                             kernel[(b as usize, a as usize)] += factor * first * second;

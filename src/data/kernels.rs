@@ -11,6 +11,8 @@ use std::array::from_fn;
 pub const LANES: usize = 8;
 /// How many columns share one pass over a vector.
 pub const GROUP: usize = 4;
+/// Up to this length, a plain loop is done before wide vectors would have got going.
+pub const SHORT: usize = 16;
 
 /// Runs `work` with the widest vector instructions that this processor has. Only code inlined
 /// into it gains, and `mul_add` is slow anywhere else.
@@ -93,6 +95,11 @@ pub fn in_groups<T: Copy>(
 
 /// Adds each column times its factor to `sums`.
 pub fn add_columns<'a>(sums: &mut [f64], columns: impl Iterator<Item = (Shifted<'a>, f64)>) {
+    if sums.len() <= SHORT {
+        return columns.for_each(|(Shifted { values, shift }, factor)| {
+            sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * (value - shift));
+        });
+    }
     in_groups(columns, |mut group, count| {
         group[count..].iter_mut().for_each(|(_, factor)| *factor = 0.0);
         add_group(sums, group);

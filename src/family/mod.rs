@@ -54,8 +54,8 @@ impl Family {
         }
     }
 
-    /// Refuses a response outside the family's range, naming its row.
-    pub fn check_response(self, y: &[f64]) -> Result<()> {
+    /// Refuses a response outside the family's range, naming its row. Rows of weight 0 do not count.
+    pub fn check_response(self, y: &[f64], weights: Option<&[f64]>) -> Result<()> {
         let (range, rule) = match self {
             Self::Gaussian => return Ok(()),
             Self::Binomial => (0.0..=1.0, "a binomial response must be from 0 to 1"),
@@ -66,7 +66,8 @@ impl Family {
             }
             Self::Tweedie(_) => (0.0..=f64::MAX, "a tweedie response must not be negative"),
         };
-        match y.iter().position(|value| !range.contains(value)) {
+        let counts = |row: usize| weights.is_none_or(|weights| weights[row] > 0.0);
+        match (0..y.len()).find(|&row| !range.contains(&y[row]) && counts(row)) {
             None => Ok(()),
             Some(row) => Err(Error::data(format!("{rule}, but one is {:?}", y[row]))
                 .in_field("y")
@@ -76,8 +77,14 @@ impl Family {
 
     /// The weighted sum of unit deviances.
     pub fn deviance(self, y: &[f64], link: &[f64], weights: Option<&[f64]>) -> f64 {
-        let loss = self.expand(y, link).loss;
-        2.0 * weights.map_or_else(|| loss.iter().sum(), |weights| dot(&loss, weights))
+        let mut loss = self.expand(y, link).loss;
+        let Some(weights) = weights else { return 2.0 * loss.iter().sum::<f64>() };
+        // A row of weight 0 may hold anything, and its loss may be infinite.
+        loss.iter_mut()
+            .zip(weights)
+            .filter(|(_, weight)| **weight == 0.0)
+            .for_each(|(loss, _)| *loss = 0.0);
+        2.0 * dot(&loss, weights)
     }
 
     pub(crate) fn expand(self, y: &[f64], link: &[f64]) -> Expansion {

@@ -3,7 +3,7 @@
 
 use crate::Result;
 use crate::problem::Problem;
-use crate::solver::{Iterate, Quadratic, recession};
+use crate::solver::{Iterate, Quadratic, Recession};
 
 /// The solver aims this far below the tolerance, so that rounding cannot undo the certificate.
 const MARGIN: f64 = 0.1;
@@ -230,15 +230,12 @@ impl<'a> Newton<'a> {
     fn check_bounded(&self, from: &Iterate, to: &Iterate, slack: f64) -> Result<()> {
         let step: Vec<f64> =
             to.weights.iter().zip(&from.weights).map(|(to, from)| to - from).collect();
+        let Some(recession) = Recession::new(self.problem, self.quadratic.penalty, to.lambda)
+        else {
+            return Ok(());
+        };
         [&step, &to.weights].into_iter().try_for_each(|direction| {
-            let direction = self.quadratic.model(direction);
-            recession::check_direction(
-                self.problem,
-                self.quadratic.penalty,
-                to.lambda,
-                &direction,
-                slack,
-            )
+            recession.check_direction(&self.quadratic.model(direction), slack)
         })
     }
 }

@@ -40,7 +40,7 @@ pub fn path(
             follow(&Problem::new(None, Some(moments), spec, budget)?, grid, moments.rows, progress)
         }
         Source::Rows(all) => {
-            spec.family.check_response(&all.y)?;
+            spec.family.check_response(&all.y, all.weights.as_deref())?;
             let weighted = all.without_weightless_rows(budget)?;
             let data = weighted.as_ref().map_or(all, |(data, _memory)| data);
             let size = data.x.columns() + 1;
@@ -178,7 +178,7 @@ impl Follower<'_> {
             "rescale the data, raise lambda or tolerance, or loosen the bounds and constraints";
         Err(Error::new(
             Code::NotCertified,
-            format!("no answer at lambda {lambda:e} could be certified, as {cause}: {remedy}"),
+            format!("no answer at lambda {lambda:?} could be certified, as {cause}: {remedy}"),
         ))
     }
 }

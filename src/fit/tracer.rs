@@ -8,10 +8,11 @@ use super::Fit;
 use super::certificate::{Point, certify};
 use super::newton::Newton;
 use crate::Result;
+use crate::budget::Reservation;
 use crate::data::kernels::LANES;
 use crate::penalty::Penalty;
 use crate::problem::{Evaluation, Problem};
-use crate::solver::{Iterate, Quadratic, recession, ridge};
+use crate::solver::{Iterate, Quadratic, Recession, ridge};
 use crate::spec::Solver;
 
 /// Up to this many features, screening them costs more than it saves.
@@ -25,6 +26,8 @@ const MOST_RUNGS: f64 = 16.0;
 const RUNG_TOLERANCE: f64 = 1e-3;
 /// How often an answer that lacks no coordinate is refined.
 const MOST_REFINEMENTS: usize = 4;
+/// An answer that is not certified after this many rounds may have no optimum to reach.
+const SUSPICIOUS_ROUNDS: usize = 50;
 
 pub struct Tracer<'a> {
     problem: &'a Problem<'a>,
@@ -41,6 +44,8 @@ pub struct Tracer<'a> {
     is_bounded: [bool; 2],
     /// Whether the solver `ridge` had to choose between optima.
     pub met_rank_deficiency: bool,
+    /// For the gradients of the recent answers and of a block.
+    _memory: Reservation,
 }
 
 impl<'a> Tracer<'a> {
@@ -52,6 +57,9 @@ impl<'a> Tracer<'a> {
         count: usize,
         start: Point,
     ) -> Result<Self> {
+        let memory = problem
+            .budget
+            .reserve_floats(Newton::TRAIL + count.min(LANES), problem.columns.len())?;
         let mut quadratic = Quadratic::new(problem, penalty, by_clarabel, &start.model)?;
         let features = problem.intercept();
         let is_tall = count == 1 && features <= 500 && problem.row_count >= 10 * features;
@@ -88,6 +96,7 @@ impl<'a> Tracer<'a> {
             outside,
             is_bounded: [false; 2],
             met_rank_deficiency: false,
+            _memory: memory,
         })
     }
 
@@ -106,6 +115,7 @@ impl<'a> Tracer<'a> {
 
     /// Answers one or more of the first of the descending `lambdas`.
     pub fn advance(&mut self, lambdas: &[f64]) -> Result<Vec<Fit>> {
+        self.open_question(lambdas[0]).map(|recession| recession.check_features()).transpose()?;
         let reach = self.descend_towards(lambdas[0])?;
         let count =
             lambdas.iter().take(LANES).skip(1).take_while(|&&lambda| lambda >= reach).count() + 1;
@@ -121,7 +131,10 @@ impl<'a> Tracer<'a> {
                 let fit = certify(self.problem, self.penalty, &point, self.solver);
                 let is_spent =
                     self.problem.spec.max_iterations.is_some_and(|limit| point.iterations >= limit);
-                if fit.diagnostics.converged || refinements > 0 && !is_spent {
+                if fit.diagnostics.converged
+                    || !is_spent && point.iterations > SUSPICIOUS_ROUNDS
+                    || refinements == MOST_REFINEMENTS
+                {
                     self.check_bounded(&point, fit.diagnostics.converged)?;
                 }
                 if fit.diagnostics.converged || is_spent || refinements == MOST_REFINEMENTS {
@@ -170,15 +183,17 @@ impl<'a> Tracer<'a> {
     /// A small gradient does not prove that an optimum exists. Whether one does depends only on
     /// which coordinates are penalised, so it is asked once with a penalty and once without.
     fn check_bounded(&mut self, point: &Point, is_settled: bool) -> Result<()> {
-        match std::mem::replace(&mut self.is_bounded[usize::from(point.lambda > 0.0)], true) {
-            true => Ok(()),
-            false => recession::check(
-                self.problem,
-                self.penalty,
-                point.lambda,
-                is_settled.then_some(&point.model),
-            ),
+        if let Some(recession) = self.open_question(point.lambda) {
+            recession.check_all(&point.model, is_settled)?;
         }
+        self.is_bounded[usize::from(point.lambda > 0.0)] = true;
+        Ok(())
+    }
+
+    /// Whether there is an optimum at `lambda`, if that is in doubt.
+    fn open_question(&self, lambda: f64) -> Option<Recession<'a>> {
+        let is_known = self.is_bounded[usize::from(lambda > 0.0)];
+        if is_known { None } else { Recession::new(self.problem, self.penalty, lambda) }
     }
 
     fn latest(&self) -> &Point {

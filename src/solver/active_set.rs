@@ -51,7 +51,7 @@ pub fn minimize(
             let (is_corner, violation) =
                 (term.is_corner(weights[at]), descent[at].abs() / task.units[at]);
             free += usize::from(!is_corner);
-            inside = inside.max(select_unpredictable(is_corner, 0.0, violation));
+            inside = select_unpredictable(!is_corner & (violation > inside), violation, inside);
             if is_corner & (violation > tolerance) {
                 newcomers.push(at);
                 outside = outside.max(violation);

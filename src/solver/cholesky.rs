@@ -1,5 +1,7 @@
 //! A Cholesky factor that follows the face as coordinates join and leave.
 
+use std::ops::Range;
+
 use faer::Par;
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::reborrow::{Reborrow, ReborrowMut};
@@ -7,7 +9,7 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use super::active_set::Task;
 use super::square::{Square, factorize};
 use crate::data::gram::add_lower_product;
-use crate::data::kernels::{self, GROUP, vectorized};
+use crate::data::kernels::{self, GROUP, SHORT, vectorized};
 use crate::{Code, Error, Result};
 
 /// How many coordinates are appended between checks of the budget.
@@ -174,31 +176,43 @@ impl Cholesky {
     }
 }
 
-/// Solves `L·Lᵀ·x = vector` in place, reading a group of columns at a time.
+/// Solves `L·Lᵀ·x = vector` in place. Columns are read a group at a time, but for the last few,
+/// which are too short for that. A reciprocal is found while the sum before it is still pending.
 pub fn substitute(lower: &Square, vector: &mut [f64]) {
     let size = vector.len();
-    let groups = (0..size).step_by(GROUP).map(|start| start..size.min(start + GROUP));
-    for group in groups.clone() {
-        let (head, tail) = vector.split_at_mut(group.end);
-        for column in group.clone() {
-            let entries = lower.column(column);
-            head[column] /= entries[column];
-            (column + 1..group.end).for_each(|row| head[row] -= entries[row] * head[column]);
+    let grouped = size.saturating_sub(SHORT).next_multiple_of(GROUP);
+    let groups = (0..grouped).step_by(GROUP).map(|start| start..start + GROUP);
+    let forward = |columns: Range<usize>, vector: &mut [f64]| {
+        for column in columns.clone() {
+            let entries = &lower.column(column)[column..columns.end];
+            let (solved, rest) = vector[column..].split_first_mut().expect("it is within the size");
+            *solved *= entries[0].recip();
+            rest.iter_mut().zip(&entries[1..]).for_each(|(sum, entry)| *sum -= entry * *solved);
         }
+    };
+    let backward = |columns: Range<usize>, vector: &mut [f64]| {
+        for column in columns.clone().rev() {
+            let entries = &lower.column(column)[column..columns.end];
+            let known = entries.iter().zip(&vector[column..columns.end]).skip(1).rev();
+            vector[column] = known
+                .fold(vector[column], |sum, (entry, solved)| sum - entry * solved)
+                * entries[0].recip();
+        }
+    };
+    for group in groups.clone() {
+        forward(group.clone(), vector);
+        let (head, tail) = vector.split_at_mut(group.end);
         kernels::add_columns(
             tail,
             group.clone().map(|column| (lower.column(column)[group.end..].into(), -head[column])),
         );
     }
+    forward(grouped..size, vector);
+    backward(grouped..size, vector);
     for group in groups.rev() {
-        let (head, tail) = vector.split_at_mut(group.end);
-        let below =
-            |index: usize| lower.column((group.start + index).min(size - 1))[group.end..].into();
-        let known = kernels::dot_group(std::array::from_fn(below), tail);
-        for column in group.clone().rev() {
-            let entries = lower.column(column);
-            let near: f64 = (column + 1..group.end).map(|row| entries[row] * head[row]).sum();
-            head[column] = (head[column] - known[column - group.start] - near) / entries[column];
-        }
+        let below = |index: usize| lower.column(group.start + index)[group.end..].into();
+        let known = kernels::dot_group(std::array::from_fn(below), &vector[group.end..]);
+        vector[group.clone()].iter_mut().zip(known).for_each(|(sum, known)| *sum -= known);
+        backward(group, vector);
     }
 }

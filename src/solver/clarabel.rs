@@ -45,6 +45,11 @@ pub fn propose(
     iterate: &mut Iterate,
 ) -> Result<Report> {
     let size = task.terms.len();
+    let entries = task
+        .hessian
+        .implicit()
+        .map_or(size * size, |data| data.design.cost(&data.columns).min(size * size));
+    let _program_memory = task.budget.reserve_floats(6, entries + 16 * size)?;
     let (mut origin, mut slopes) = (iterate.weights.clone(), iterate.gradient.clone());
     task.hessian.move_to(&vec![0.0; size], &mut origin, &mut slopes)?;
     let curvature = |at: usize| task.hessian.diagonal()[at] + task.terms[at].l2;
@@ -128,7 +133,6 @@ impl Program {
         let all: Vec<usize> = (0..scales.len()).collect();
         let Some(data) = task.hessian.implicit().filter(|data| data.design.rows() < all.len())
         else {
-            let _memory = task.budget.reserve_floats(4 * all.len(), all.len())?;
             let block = task.hessian.block(&all, 0)?;
             let cells = all.iter().flat_map(|&b| (0..=b).map(move |a| (a, b)));
             self.quadratic.extend(

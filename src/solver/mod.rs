@@ -9,10 +9,11 @@ mod face;
 mod hessian;
 mod program;
 mod quadratic;
-pub mod recession;
+mod recession;
 pub mod ridge;
 mod square;
 pub mod subgradient;
 
 pub use self::clarabel::Report;
 pub use quadratic::{Iterate, Quadratic};
+pub use recession::Recession;

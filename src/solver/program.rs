@@ -9,7 +9,7 @@ use crate::penalty::Term;
 use crate::{Budget, Code, Error, Result};
 
 /// What Clarabel keeps for each entry of the program and of its factor.
-const BYTES_PER_ENTRY: usize = 160;
+const BYTES_PER_ENTRY: usize = 120;
 
 /// Minimise `xᵀPx/2 + qᵀx` subject to rows `aᵀx = b` and `aᵀx ≤ b`.
 #[derive(Default)]

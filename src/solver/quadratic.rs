@@ -6,6 +6,7 @@ use super::constraints::Constraints;
 use super::face::FaceSolver;
 use super::hessian::{Gram, Hessian, Implicit};
 use crate::Result;
+use crate::budget::Reservation;
 use crate::data::design::Weights;
 use crate::data::gram::PRODUCT_SPEEDUP;
 use crate::penalty::{Penalty, Term};
@@ -13,6 +14,8 @@ use crate::problem::Problem;
 
 /// Up to this many coordinates, the Hessian is always written out.
 const SMALL: usize = 100;
+/// How many numbers the iterates and the steps keep for each coordinate of the working set.
+const FLOATS_PER_MEMBER: usize = 48;
 /// Closer than this to the optimum, Clarabel's own tolerance leaves it nothing to add.
 const POLISHING_RANGE: f64 = 1e-3;
 
@@ -61,6 +64,7 @@ pub struct Quadratic<'a> {
     form: Form<'a>,
     constraints: Option<Constraints>,
     solver: FaceSolver,
+    memory: Vec<Reservation>,
 }
 
 impl<'a> Quadratic<'a> {
@@ -90,6 +94,7 @@ impl<'a> Quadratic<'a> {
             form: Form::Written(Gram::new(problem.budget)),
             constraints: None,
             solver: FaceSolver::default(),
+            memory: Vec::new(),
         })
     }
 
@@ -107,6 +112,10 @@ impl<'a> Quadratic<'a> {
 
     /// Adds coordinates to the working set, of which about `support` will be nonzero.
     pub fn admit(&mut self, newcomers: &[usize], support: usize) -> Result<()> {
+        if !newcomers.is_empty() {
+            self.memory
+                .push(self.problem.budget.reserve_floats(FLOATS_PER_MEMBER, newcomers.len())?);
+        }
         for &coordinate in newcomers {
             self.places[coordinate] = Some(self.coordinates.len() as u32);
             self.coordinates.push(coordinate);

@@ -6,7 +6,7 @@ use faer::linalg::solvers::SolveLstsq;
 use faer::{Col, ColRef, Mat, Side};
 
 use crate::budget::Reservation;
-use crate::data::design::Weights;
+use crate::data::design::{Weights, weight_of};
 use crate::data::kernels::{LANES, dot, separate};
 use crate::penalty::{Penalty, Term};
 use crate::problem::{Problem, Rows};
@@ -59,10 +59,7 @@ pub fn least_norm(
         if problem.spec.standardize { problem.columns[feature].spread } else { 1.0 }
     };
     let units: Vec<f64> = features.iter().map(unit).collect();
-    let weight = |feature: &usize| {
-        model.binary_search_by_key(feature, |entry| entry.0).map_or(0.0, |at| model[at].1)
-    };
-    let old: Vec<f64> = features.iter().map(weight).collect();
+    let old: Vec<f64> = features.iter().map(|&feature| weight_of(model, feature)).collect();
     let new = match order == features.len() {
         true => without_null_space(problem, features, &units, &old)?,
         false => Some(within_row_space(problem, features, &units, &old)?),

@@ -1,6 +1,7 @@
 //! The numerical core, judged by the oracle and by other programs' answers.
 
 mod invariance;
+mod large;
 mod optimality;
 mod references;
 mod solvers;

@@ -138,3 +138,22 @@ fn constraints_that_contradict_each_other_are_infeasible() {
         require(code == Some(Code::Infeasible), || format!("got {code:?}"))
     });
 }
+
+/// Missed separation, overflow at a tweedie response of 0, zero columns in constraints, and weights
+/// flung along a null space.
+#[test]
+fn the_hardest_kinds_of_awkward_problem_are_handled() {
+    let seeds = [162, 765, 1670, 3712, 5022, 7252, 11_759, 13_705, 14_087, 25_644, 44_538, 80_062];
+    for_cases(
+        seeds.into_iter().map(|seed| (seed, Case::random(seed, Difficulty::Awkward))),
+        is_handled,
+    );
+}
+
+#[test]
+fn a_row_of_weight_zero_may_hold_any_response() {
+    let gamma = enetd::family::Family::Gamma;
+    assert!(gamma.check_response(&[0.0, 1.0], Some(&[0.0, 1.0])).is_ok());
+    assert_eq!(gamma.check_response(&[1.0, 0.0], Some(&[0.0, 1.0])).unwrap_err().row, Some(1));
+    assert_eq!(gamma.deviance(&[1.0, 1.0], &[-1e5, 0.0], Some(&[0.0, 1.0])), 0.0);
+}
