@@ -43,7 +43,7 @@ pub fn minimize(
     let (mut was_stopped, mut last_violation, mut tolerance) =
         (false, f64::INFINITY, task.tolerance);
     let most_rounds = task.most_rounds.min(500 + 10 * weights.len());
-    solver.stalls = 0;
+    solver.begin();
     for round in 0..most_rounds {
         let (mut free, mut newcomers, mut inside, mut outside) = (0, Vec::new(), 0f64, 0f64);
         for (at, term) in task.terms.iter().enumerate() {

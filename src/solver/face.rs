@@ -23,6 +23,10 @@ pub struct FaceSolver {
     stale_iterations: usize,
     /// How many iterations the recent steps without a factor took.
     recent_iterations: usize,
+    /// The cost of all the iterations of this minimisation, or of the last one that needed any.
+    iterated: usize,
+    /// Whether the last step was found by iterating.
+    is_iterating: bool,
     /// How many steps have stalled. Each stall moves on to a surer method.
     pub stalls: usize,
 }
@@ -42,6 +46,14 @@ impl FaceSolver {
         self.stale_iterations = 0;
     }
 
+    /// Begins a minimisation.
+    pub fn begin(&mut self) {
+        self.stalls = 0;
+        if self.is_iterating {
+            self.iterated = 0;
+        }
+    }
+
     pub fn note_stall(&mut self) {
         self.stalls += 1;
         self.cholesky.relax_damping();
@@ -59,10 +71,12 @@ impl FaceSolver {
         let Some(pass) = task.hessian.pass_cost(&face) else {
             return self.by_cholesky(task, &face, descent, slack);
         };
+        self.is_iterating = false;
+        // A nearly singular face takes many steps, so a factor is bought once they have cost as much.
         let iterating = if self.stalls > 0 {
             usize::MAX
         } else {
-            2 * pass * self.recent_iterations.max(USUAL_ITERATIONS)
+            (2 * pass * self.recent_iterations.max(USUAL_ITERATIONS)).max(self.iterated)
         };
         let factorizing = |size: usize| size.pow(3) / (3 * PRODUCT_SPEEDUP);
         if let Some(data) = task.hessian.implicit() {
@@ -84,7 +98,10 @@ impl FaceSolver {
         {
             return self.by_cholesky(task, &face, descent, slack);
         }
-        self.by_iteration(task, face, descent, slack)
+        let (step, iterations) = self.by_iteration(task, face, descent, slack)?;
+        self.recent_iterations = iterations.max(self.recent_iterations * 7 / 8);
+        (self.iterated, self.is_iterating) = (self.iterated + 2 * pass * iterations, true);
+        Ok(step)
     }
 
     /// An old factor differs from the wanted one only by a diagonal, so it makes a preconditioner
@@ -135,13 +152,14 @@ impl FaceSolver {
         Ok(Step { face, direction, is_cheap: true })
     }
 
+    /// Also returns the number of iterations.
     fn by_iteration(
-        &mut self,
+        &self,
         task: &Task,
         face: Vec<usize>,
         descent: &[f64],
         slack: f64,
-    ) -> Result<Step> {
+    ) -> Result<(Step, usize)> {
         let normal = task
             .hessian
             .implicit()
@@ -176,8 +194,7 @@ impl FaceSolver {
         let most = 2 * self.recent_iterations.clamp(USUAL_ITERATIONS, 2000);
         let iterations =
             conjugate_gradients(task, &face, &mut direction, slack, most, precondition, apply)?;
-        self.recent_iterations = iterations.max(self.recent_iterations * 7 / 8);
-        Ok(Step { face, direction, is_cheap: false })
+        Ok((Step { face, direction, is_cheap: false }, iterations))
     }
 }
 
