@@ -47,12 +47,17 @@ spec:
             httpGet:
               path: /readyz
               port: http
-            periodSeconds: 2
+            periodSeconds: 3
+            timeoutSeconds: 3
+          # A probe waits its turn when all connections are taken, which can last as long as a
+          # job's deadline of 5 minutes. Such a pod should leave the Service, not be restarted.
           livenessProbe:
             httpGet:
               path: /healthz
               port: http
-            timeoutSeconds: 3
+            periodSeconds: 30
+            timeoutSeconds: 15
+            failureThreshold: 12
           lifecycle:
             # Lets the Service stop sending requests before enetd starts to refuse them.
             preStop:
