@@ -1,7 +1,12 @@
 //! Calls the routes in process, as the server does.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use enetd::budget::Host;
 use enetd::wire::{self, Reply, Request, Route};
-use enetd::{Budget, Result};
+use enetd::{Budget, Code, Error, Result};
 use serde_json::Value;
 
 /// A request to `address`, such as `/fit?target=y`.
@@ -105,4 +110,45 @@ pub fn assert_close(found: &[f64], wanted: &[f64], relative: f64) {
         found.len() == wanted.len() && found.iter().zip(wanted).all(is_close),
         "found {found:?}, wanted {wanted:?}"
     );
+}
+
+/// One core and a fixed amount of memory. It counts the checks of its budget.
+#[derive(Default)]
+pub struct Machine {
+    limit: usize,
+    reserved: AtomicUsize,
+    pub peak: AtomicUsize,
+    pub checks: AtomicUsize,
+}
+
+impl Machine {
+    pub fn with_memory(limit: usize) -> (Arc<Self>, Budget) {
+        let machine = Arc::new(Self { limit, ..Self::default() });
+        (machine.clone(), Budget::new(machine, Instant::now(), Duration::from_secs(600)))
+    }
+}
+
+impl Host for Machine {
+    fn poll(&self) -> Result<()> {
+        self.checks.fetch_add(1, Relaxed);
+        Ok(())
+    }
+
+    fn reserve(&self, bytes: usize) -> Result<()> {
+        let total = self.reserved.load(Relaxed) + bytes;
+        if total > self.limit {
+            return Err(Error::new(Code::TooLarge, "out of memory"));
+        }
+        self.reserved.store(total, Relaxed);
+        self.peak.fetch_max(total, Relaxed);
+        Ok(())
+    }
+
+    fn release(&self, bytes: usize) {
+        self.reserved.fetch_sub(bytes, Relaxed);
+    }
+
+    fn share(&self, _: usize, work: &(dyn Fn() + Sync)) {
+        work();
+    }
 }

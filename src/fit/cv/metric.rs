@@ -21,10 +21,10 @@ pub enum Metric {
 
 impl Metric {
     /// Refuses a metric of labels for a family that has none.
-    pub(super) fn check(self, family: Family) -> Result<()> {
+    pub fn check(self, family: Family) -> Result<()> {
         if matches!(self, Self::Auc | Self::Misclassification) && family != Family::Binomial {
-            let detail = "the metrics auc and misclassification need the binomial family; \
-                          for others use deviance or mae";
+            let detail = "this `metric` compares classes, so `family` must be `binomial`; for \
+                          others use `deviance` or `mae`";
             return Err(Error::option("metric", detail));
         }
         Ok(())

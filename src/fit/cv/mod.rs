@@ -19,7 +19,7 @@ use self::sums::Sums;
 use super::{Fit, Progress, Source, path, prefers_moments};
 use crate::data::{Dataset, Moments};
 use crate::spec::{Grid, Spec};
-use crate::{Budget, Error, Result};
+use crate::{Budget, Code, Error, Result};
 
 /// The data, and how it falls into folds.
 pub enum Folded<'a> {
@@ -83,27 +83,41 @@ pub fn cross_validate(
     progress: Progress,
 ) -> Result<CrossValidation> {
     search.metric.check(spec.family)?;
-    let run = |split, weights| search.run(split, &weights, spec, budget, progress);
-    match data {
-        Folded::Moments(_) if search.metric != Metric::Deviance => {
-            Err(Error::option("metric", "this metric needs the rows; with moments use deviance"))
+    // A search that starts again stays silent until it has caught up.
+    let furthest = AtomicUsize::new(0);
+    let progress = |done, steps| {
+        if furthest.fetch_max(done, Ordering::Relaxed) <= done {
+            progress(done, steps);
         }
+    };
+    let run = |split: Split, weights: &Weights| search.run(split, weights, spec, budget, &progress);
+    match data {
+        Folded::Moments(_) if search.metric != Metric::Deviance => Err(Error::option(
+            "metric",
+            "this `metric` needs the rows; `moments` serve only `deviance`",
+        )),
         Folded::Moments(folds) => {
             let weights = Weights::new(folds.iter().map(|fold| fold.weight).collect(), false)?;
-            run(Split::Sums(&Sums::given(folds, budget)?, None), weights)
+            run(Split::Sums(&Sums::given(folds, budget)?, None), &weights)
         }
         Folded::Rows(data, folds) => {
             let _memory = budget.reserve_floats(data.rows(), 4)?;
             let partition = Partition::new(data, folds, spec.family)?;
             let weights = Weights::of(data, &partition)?;
-            // Imputed cells differ from fold to fold, so no one reduction serves them all.
-            let outcome = if data.imputed.is_empty() && prefers_moments(data, spec, search.points())
-            {
-                let sums = Sums::of(data, &partition.blocks, partition.forward, budget)?;
-                run(Split::Sums(&sums, Some((data, &partition))), weights)?
-            } else {
-                run(Split::Rows(data, &partition), weights)?
+            let from_sums = |keep| {
+                let sums = Sums::of(data, &partition.blocks, partition.forward, keep, budget)?;
+                run(Split::Sums(&sums, Some((data, &partition))), &weights)
             };
+            // Imputed cells differ from fold to fold, so no one reduction serves them all.
+            let reduces = data.imputed.is_empty() && prefers_moments(data, spec, search.points());
+            let keeps = reduces && Sums::are_worth_keeping(data, partition.blocks.len());
+            // The fastest way that fits in memory: sums kept, sums made at each use, or rows.
+            let outcome = [keeps.then_some(true), reduces.then_some(false)]
+                .into_iter()
+                .flatten()
+                .map(from_sums)
+                .find(|outcome| !matches!(outcome, Err(error) if error.code == Code::TooLarge))
+                .unwrap_or_else(|| run(Split::Rows(data, &partition), &weights))?;
             Ok(CrossValidation { fold_ids: partition.ids, ..outcome })
         }
     }

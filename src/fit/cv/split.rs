@@ -6,7 +6,7 @@ use super::sums::Sums;
 use crate::data::Dataset;
 use crate::fit::{Fit, Path, Source};
 use crate::spec::{Grid, LossScale, Spec};
-use crate::{Budget, Error, Result};
+use crate::{Budget, Code, Error, Result};
 
 /// The data, ready to be fitted fold by fold.
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ impl Weights {
     pub fn new(blocks: Vec<f64>, forward: bool) -> Result<Self> {
         if blocks.len() < 2 {
             let detail = "cross-validation needs 2 folds or more, but every row is in the same \
-                          one; give fold_ids with at least two values";
+                          one; give `fold_ids` with at least two values";
             return Err(Error::option("fold_ids", detail));
         }
         if let Some(block) = blocks.iter().position(|&weight| weight <= 0.0) {
@@ -149,7 +149,8 @@ impl Trial<'_> {
             Ok(Scores { totals, converged, fell_back: path.fell_back })
         });
         scores.map_err(|mut error| {
-            if !error.ends_job() {
+            // A limit is passed by the job, whichever fold meets it first.
+            if !error.ends_job() && error.code != Code::TooLarge {
                 let (fold, folds) = (block - self.weights.first, self.weights.held_out().len());
                 error.detail = format!("in fold {fold} of {folds} (counted from 0): {error}");
             }
@@ -163,7 +164,7 @@ impl Trial<'_> {
         match totals.iter().position(|total| !(total * headroom).is_finite()) {
             None => Ok(()),
             Some(point) => Err(Error::data(format!(
-                "the held-out score overflows at lambda {:e}, since a held-out row lies far outside \
+                "the held-out score overflows at lambda {:?}, since a held-out row lies far outside \
                  the training rows; correct or transform that feature, or use larger lambdas",
                 self.whole[point].lambda
             ))),

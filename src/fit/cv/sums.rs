@@ -19,7 +19,7 @@ const MOST_CANCELLATION: f64 = 1e7;
 /// The sums of each block.
 enum Blocks<'a> {
     Kept(Cow<'a, [Moments]>),
-    /// Reduced again at each use, since the sums of many small blocks outweigh their rows.
+    /// Reduced again at each use, to save memory.
     Rows(&'a Dataset, &'a [Vec<u32>]),
 }
 
@@ -75,15 +75,20 @@ impl<'a> Sums<'a> {
         Self::new(Blocks::Kept(folds.into()), false, memory, budget)
     }
 
-    /// Reduces each block of rows.
+    /// Whether to keep the sums of `blocks` blocks. Those of many small ones outweigh their rows.
+    pub fn are_worth_keeping(data: &Dataset, blocks: usize) -> bool {
+        blocks <= SMALLEST_BATCH || blocks * (data.x.columns() + 1) <= data.rows()
+    }
+
+    /// Reduces each block of rows: once if `keep`, and else at each use.
     pub fn of(
         data: &'a Dataset,
         blocks: &'a [Vec<u32>],
         forward: bool,
+        keep: bool,
         budget: &Budget,
     ) -> Result<Self> {
         let (count, features) = (blocks.len(), data.x.columns());
-        let keep = count <= SMALLEST_BATCH || count * (features + 1) <= data.rows();
         let memory = reserve(count, if keep { count } else { 0 }, features, budget)?;
         let blocks = if keep {
             Blocks::Kept(

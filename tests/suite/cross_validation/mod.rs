@@ -2,6 +2,7 @@
 
 mod choice;
 mod folds;
+mod memory;
 mod scores;
 
 use enetd::data::{Dataset, Matrix};
