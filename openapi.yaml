@@ -161,10 +161,14 @@ paths:
           $ref: '#/components/responses/RequestTimeout'
         '413':
           $ref: '#/components/responses/TooLarge'
+        '414':
+          description: The URL is over 64 KiB. Send the options in a multipart upload.
         '415':
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/Unprocessable'
+        '431':
+          description: The URL and headers are over 128 KiB.
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -318,10 +322,14 @@ paths:
           $ref: '#/components/responses/RequestTimeout'
         '413':
           $ref: '#/components/responses/TooLarge'
+        '414':
+          description: The URL is over 64 KiB. Send the options in a multipart upload.
         '415':
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/Unprocessable'
+        '431':
+          description: The URL and headers are over 128 KiB.
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -483,10 +491,14 @@ paths:
           $ref: '#/components/responses/RequestTimeout'
         '413':
           $ref: '#/components/responses/TooLarge'
+        '414':
+          description: The URL is over 64 KiB. Send the options in a multipart upload.
         '415':
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/Unprocessable'
+        '431':
+          description: The URL and headers are over 128 KiB.
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -613,10 +625,14 @@ paths:
           $ref: '#/components/responses/RequestTimeout'
         '413':
           $ref: '#/components/responses/TooLarge'
+        '414':
+          description: The URL is over 64 KiB. Send the options in a multipart upload.
         '415':
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/Unprocessable'
+        '431':
+          description: The URL and headers are over 128 KiB.
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -763,10 +779,14 @@ paths:
           $ref: '#/components/responses/RequestTimeout'
         '413':
           $ref: '#/components/responses/TooLarge'
+        '414':
+          description: The URL is over 64 KiB. Send the options in a multipart upload.
         '415':
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/Unprocessable'
+        '431':
+          description: The URL and headers are over 128 KiB.
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -856,10 +876,14 @@ paths:
           $ref: '#/components/responses/RequestTimeout'
         '413':
           $ref: '#/components/responses/TooLarge'
+        '414':
+          description: The URL is over 64 KiB. Send the options in a multipart upload.
         '415':
           $ref: '#/components/responses/UnsupportedMediaType'
         '422':
           $ref: '#/components/responses/Unprocessable'
+        '431':
+          description: The URL and headers are over 128 KiB.
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -952,7 +976,7 @@ components:
           type: string
         type: array
     exposure:
-      description: Each row's positive exposure, whose logarithm is the offset, or the column that holds them.
+      description: Each row's exposure, whose logarithm is the offset, or the column that holds them. It must be above 0, except on a row whose sample weight is 0.
       in: query
       name: exposure
       schema:
@@ -1341,7 +1365,7 @@ components:
             type: string
           type: array
         exposure:
-          description: Each row's positive exposure, whose logarithm is the offset, or the column that holds them.
+          description: Each row's exposure, whose logarithm is the offset, or the column that holds them. It must be above 0, except on a row whose sample weight is 0.
           oneOf:
           - items:
               type:
@@ -1752,7 +1776,7 @@ components:
             type: string
           type: array
         exposure:
-          description: Each row's positive exposure, whose logarithm is the offset, or the column that holds them.
+          description: Each row's exposure, whose logarithm is the offset, or the column that holds them. It must be above 0, except on a row whose sample weight is 0.
           oneOf:
           - items:
               type:
@@ -2136,7 +2160,7 @@ components:
             type: string
           type: array
         exposure:
-          description: Each row's positive exposure, whose logarithm is the offset, or the column that holds them.
+          description: Each row's exposure, whose logarithm is the offset, or the column that holds them. It must be above 0, except on a row whose sample weight is 0.
           oneOf:
           - items:
               type:
@@ -2508,7 +2532,7 @@ components:
             type: string
           type: array
         exposure:
-          description: Each row's positive exposure, whose logarithm is the offset, or the column that holds them.
+          description: Each row's exposure, whose logarithm is the offset, or the column that holds them. It must be above 0, except on a row whose sample weight is 0.
           oneOf:
           - items:
               type:
@@ -2700,7 +2724,7 @@ components:
             type: string
           type: array
         exposure:
-          description: Each row's positive exposure, whose logarithm is the offset, or the column that holds them.
+          description: Each row's exposure, whose logarithm is the offset, or the column that holds them. It must be above 0, except on a row whose sample weight is 0.
           oneOf:
           - items:
               type:
@@ -2951,7 +2975,7 @@ components:
           - pipe
           type: string
         exposure:
-          description: Each row's positive exposure, whose logarithm is the offset, or the column that holds them.
+          description: Each row's exposure, whose logarithm is the offset, or the column that holds them. It must be above 0, except on a row whose sample weight is 0.
           oneOf:
           - items:
               type:

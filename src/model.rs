@@ -9,10 +9,9 @@ use utoipa::ToSchema;
 
 use crate::data::Matrix;
 use crate::data::encoding::{self, Encoding, Factor, Label, MISSING_LEVEL, cells};
-use crate::data::names::{quoted, unknown};
+use crate::data::names::{counted, quoted, unknown};
 use crate::data::table::{Cells, Column};
 use crate::family::Family;
-use crate::fit::Fit;
 use crate::{Budget, Code, Error, Result};
 
 /// The version of the model document that this build writes and reads.
@@ -133,8 +132,13 @@ impl Term {
 }
 
 impl Model {
-    /// The model of a fit, with no classes and no offset.
-    pub fn new(fit: &Fit, family: FamilyName, encoding: &Encoding) -> Self {
+    /// The model with these pairs of a feature and its weight, and no classes or offset.
+    pub fn new(
+        weights: &[(usize, f64)],
+        intercept: f64,
+        family: FamilyName,
+        encoding: &Encoding,
+    ) -> Self {
         let mut levels = BTreeMap::new();
         let term = |&(index, weight): &(usize, f64)| match encoding.category(index) {
             Some(category) => {
@@ -153,11 +157,11 @@ impl Model {
                 Term { index, column: encoding.name(index).into(), level: None, weight, fill }
             }
         };
-        let terms = fit.weights.iter().map(term).collect();
+        let terms = weights.iter().map(term).collect();
         Self {
             format_version: FORMAT_VERSION,
             family,
-            intercept: fit.intercept,
+            intercept,
             n_features: encoding.features(),
             terms,
             levels,
@@ -198,9 +202,9 @@ impl Model {
     pub fn weights_on(&self, x: &Matrix, names: Option<&[String]>) -> Result<Vec<(usize, f64)>> {
         let Some(names) = names else {
             if x.columns() != self.n_features {
-                let (given, fitted) = (x.columns(), self.n_features);
-                let detail =
-                    format!("`x` has {given} columns, but the model has {fitted} features");
+                let (given, fitted) =
+                    (counted(x.columns(), "column"), counted(self.n_features, "feature"));
+                let detail = format!("`x` has {given}, but the model has {fitted}");
                 return Err(Error::data(detail).in_field("x"));
             }
             return Ok(self.terms.iter().map(|term| (term.index, term.weight)).collect());

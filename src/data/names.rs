@@ -15,6 +15,15 @@ pub fn quoted(text: &str) -> String {
     format!("{start:?}{}", if start.len() < text.len() { "…" } else { "" })
 }
 
+/// A count with its noun, such as "1 row" or "2 entries".
+pub fn counted(count: usize, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        _ if count == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{count} {stem}ies"),
+        None => format!("{count} {noun}s"),
+    }
+}
+
 /// Says that `name` is not `what` (such as "a column"), and which of `known` is most like it.
 pub fn unknown<S: AsRef<str>>(name: &str, what: &str, known: impl Iterator<Item = S>) -> String {
     let wanted = shortened(name).to_lowercase();

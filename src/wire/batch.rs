@@ -3,22 +3,24 @@
 use std::sync::Mutex;
 use std::time::Instant;
 
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::decode::Envelope;
 use super::frame::{Field, Frame, complete_rows};
 use super::json::{self, Raw};
-use super::options::{Missing, Options, Values, forbid};
+use super::options::{Missing, Options, forbid, not_a_feature};
 use super::plan::Plan;
 use super::problem::{Problem, in_original_rows};
 use super::replies::{CvReply, FitReply, Stopwatch, Timing};
 use super::training::{self, Data};
 use super::{Answer, Job, solve};
-use crate::data::encoding::{Factor, Label, cells, members, number_distinct};
-use crate::data::names::unknown;
-use crate::data::table::{Cells, Column};
-use crate::{Code, Error, Result};
+use crate::data::encoding::{
+    Factor, Label, cells, find_reference, indicator_name, members, number_distinct,
+};
+use crate::data::table::Column;
+use crate::{Budget, Code, Error, Result};
 
 /// The most groups in one request.
 const MAX_GROUPS: usize = 1_000_000;
@@ -72,7 +74,7 @@ pub fn run(envelope: Envelope, options: &Options, job: Job) -> Result<Answer> {
     let mut frame = Frame::read(envelope, options, job.budget)?;
     training::check_roles(&frame)?;
     plan.check_folds(frame.field("fold_ids").is_some(), frame.field("groups").is_some())?;
-    check_names(&frame.columns, options)?;
+    check_names(&frame.columns, options, job.budget)?;
     let keys: Vec<Field> = frame.fields.extract_if(.., |field| field.name == "group_by").collect();
     let _memory = job.budget.reserve_floats(frame.rows, 4 + keys.len())?;
     let groups = split(&keys, &mut frame, options)?;
@@ -110,21 +112,35 @@ pub fn run(envelope: Envelope, options: &Options, job: Job) -> Result<Answer> {
     })
 }
 
-/// Refuses a name that no group could know, which is the request's fault and not each group's.
-fn check_names(columns: &[Column], options: &Options) -> Result<()> {
-    let known: foldhash::HashMap<&str, bool> =
-        columns.iter().map(|c| (&*c.name, matches!(c.cells, Cells::Text { .. }))).collect();
-    for (field, values) in options.per_feature() {
-        let Values::Named(named) = values else { continue };
-        for (name, _) in named {
-            let is_text = |(end, _)| known.get(&name[..end]) == Some(&true);
-            if !known.contains_key(&**name) && !name.match_indices('=').take(16).any(is_text) {
-                let detail = unknown(name, "a feature", columns.iter().map(|c| &c.name));
-                return Err(Error::option(field, format!("`{field}`: {detail}")).at_column(&**name));
-            }
+/// Refuses a column or level that the whole table lacks. A group may then lack any level.
+fn check_names(columns: &[Column], options: &Options, budget: &Budget) -> Result<()> {
+    let imputed = options.missing == Some(Missing::Impute);
+    let references: HashMap<&str, &str> =
+        options.reference_levels.iter().flatten().map(|(c, level)| (&**c, &**level)).collect();
+    for Column { name, cells } in columns {
+        if let Some(level) = references.get(&**name) {
+            find_reference(name, level, cells::levels(cells, imputed))?;
         }
     }
-    Ok(())
+    let known = || {
+        columns.iter().flat_map(|Column { name, cells }| {
+            let reference = references.get(&**name).copied();
+            let levels = cells::levels(cells, imputed).filter(move |&l| Some(l) != reference);
+            [name.clone()].into_iter().chain(levels.map(|level| indicator_name(name, level)))
+        })
+    };
+    let mut unseen: HashSet<&str> = options.names().map(|(_, name)| name).collect();
+    for name in known() {
+        if unseen.is_empty() {
+            break;
+        }
+        budget.check()?;
+        unseen.remove(&*name);
+    }
+    match options.names().find(|(_, name)| unseen.contains(name)) {
+        Some((field, name)) => Err(not_a_feature(field, name, known(), budget)),
+        None => Ok(()),
+    }
 }
 
 /// The key and the ascending rows of each group, sorted by key.

@@ -8,10 +8,14 @@ use super::options::{Missing, Options, forbid};
 use crate::budget::Reservation;
 use crate::data::Matrix;
 use crate::data::encoding::cells;
-use crate::data::names::{quoted, repeated};
+use crate::data::names::{counted, quoted, repeated};
 use crate::data::table::{Cells, Column};
+use crate::error::ColumnId;
 use crate::model::Offset;
 use crate::{Budget, Code, Error, Result};
+
+/// What to add to the refusal of a response that is text.
+const LABELS_ADVICE: &str = "; a response of two labels needs `family=binomial`";
 
 /// Rows that are read and of one length, but not yet encoded.
 pub struct Frame {
@@ -62,10 +66,12 @@ impl Field {
         }
     }
 
-    /// The values, which must be numbers that pass the test that `wanted` describes.
-    pub fn numbers(&self, wanted: &str, test: impl Fn(f64) -> bool) -> Result<&[f64]> {
+    /// The values, which must be numbers. Each with its row must pass the test that `wanted` describes.
+    pub fn numbers(&self, wanted: &str, test: impl Fn(usize, f64) -> bool) -> Result<&[f64]> {
         match &self.cells {
-            Cells::Numbers { values, .. } => match values.iter().position(|&value| !test(value)) {
+            Cells::Numbers { values, .. } => match (0..values.len())
+                .find(|&row| !test(row, values[row]))
+            {
                 Some(row) => Err(self.refuse(row, &format!("is {:?}, not {wanted}", values[row]))),
                 None => Ok(values),
             },
@@ -73,7 +79,9 @@ impl Field {
                 let text = |row: usize| levels.get(codes[row] as usize).map_or("", String::as_str);
                 let is_word = |&row: &usize| !text(row).parse().is_ok_and(f64::is_finite);
                 let row = (0..codes.len()).find(is_word).unwrap_or(0);
-                Err(self.refuse(row, &format!("is the text {}, not {wanted}", quoted(text(row)))))
+                let advice = if self.name == "y" { LABELS_ADVICE } else { "" };
+                let text = quoted(text(row));
+                Err(self.refuse(row, &format!("is the text {text}, not {wanted}{advice}")))
             }
         }
     }
@@ -104,7 +112,8 @@ impl Frame {
                 features = places_once_read(&selection.kinds, &selection.features);
                 Ok(selection.kinds)
             };
-            let (table, memory) = raw.read(dialect, &mut choose, budget)?;
+            let read = raw.read(dialect, &mut choose, budget);
+            let (table, memory) = read.map_err(|error| advise_on_target(error, options))?;
             frame.memory.push(memory);
             frame.assign(table.columns, &roles, &features);
             (frame.rows, frame.warnings) = (table.rows, table.warnings);
@@ -128,8 +137,8 @@ impl Frame {
             let advice = "must be an array; the response of a table is named by `target`";
             forbid(name, is_name && name == "y", advice)?;
             if count != rows {
-                let detail =
-                    format!("`{name}` has {count} entries, but `{source}` has {rows} rows");
+                let (count, rows) = (counted(count, "entry"), counted(rows, "row"));
+                let detail = format!("`{name}` has {count}, but `{source}` has {rows}");
                 return Err(Error::data(detail).in_field(name));
             }
             forbid(name, frame.field(name).is_some(), "does not go with `target`; give only one")?;
@@ -155,15 +164,28 @@ impl Frame {
         self.fields.iter().find(|field| field.name == name)
     }
 
+    /// Whether a row's sample weight is 0, so that its values play no part.
+    pub fn is_weightless(&self, row: usize) -> bool {
+        let weights = self.field("sample_weights").map(|field| &field.cells);
+        matches!(weights, Some(Cells::Numbers { values, .. }) if values[row] == 0.0)
+    }
+
     /// The offset of each row, and how it was given.
     pub fn offset(&self) -> Result<Option<(Vec<f64>, Offset)>> {
         let origin = |field: &Field, exposure| Offset { exposure, column: field.column.clone() };
         if let Some(field) = self.field("exposure") {
-            let exposure = field.numbers("an exposure above 0", |exposure| exposure > 0.0)?;
-            return Ok(Some((exposure.iter().map(|e| e.ln()).collect(), origin(field, true))));
+            let wanted = match self.field("y") {
+                Some(_) => {
+                    "an exposure above 0; leave the row out, or give it a sample weight of 0"
+                }
+                None => "an exposure above 0",
+            };
+            let exposures = field.numbers(wanted, |row, e| e > 0.0 || self.is_weightless(row))?;
+            let offset = exposures.iter().map(|&e| if e > 0.0 { e.ln() } else { 0.0 });
+            return Ok(Some((offset.collect(), origin(field, true))));
         }
         let Some(field) = self.field("offset") else { return Ok(None) };
-        Ok(Some((field.numbers("a number", |_| true)?.to_vec(), origin(field, false))))
+        Ok(Some((field.numbers("a number", |_, _| true)?.to_vec(), origin(field, false))))
     }
 
     /// A copy of some rows of a table.
@@ -249,6 +271,17 @@ impl Frame {
     }
 }
 
+/// The decoder does not know which column is the response, so it cannot give this advice itself.
+fn advise_on_target(mut error: Error, options: &Options) -> Error {
+    if let Some(ColumnId::Name(column)) = &error.column
+        && options.target.as_ref() == Some(column)
+        && error.detail.ends_with("not a number")
+    {
+        error.detail += LABELS_ADVICE;
+    }
+    error
+}
+
 /// The rows that none of `columns` misses, unless that is all of them.
 pub fn complete_rows<'a>(
     columns: impl Iterator<Item = &'a Cells>,
@@ -279,7 +312,8 @@ fn check_feature_names(names: &[String], columns: usize) -> Result<()> {
         Some(name) => format!("`feature_names` holds {} twice", quoted(name)),
         None if names.len() == columns => return Ok(()),
         None => {
-            format!("`feature_names` has {} entries, but `x` has {columns} columns", names.len())
+            let (names, columns) = (counted(names.len(), "entry"), counted(columns, "column"));
+            format!("`feature_names` has {names}, but `x` has {columns}")
         }
     };
     Err(Error::option("feature_names", detail))

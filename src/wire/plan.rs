@@ -4,6 +4,7 @@ use super::Route;
 use super::convention::{Convention, Penalty};
 use super::options::{FoldStrategy, Options, forbid, forbid_empty};
 use super::training::Origin;
+use crate::data::names::counted;
 use crate::fit::cv::{Folds, Metric, Search, Select};
 use crate::model::FamilyName;
 use crate::spec::{Grid, Solver, Spec};
@@ -55,15 +56,8 @@ impl<'a> Plan<'a> {
             metric: options.metric.unwrap_or(Metric::Deviance),
             select: options.select.unwrap_or(Select::Best),
         };
-        if options.moments.is_some() {
-            let reason =
-                "needs the rows: `moments` serve only `gaussian` fits, scored by `deviance`";
-            forbid("family", family != FamilyName::Gaussian, reason)?;
-            forbid("metric", search.metric != Metric::Deviance, reason)?;
-        }
-        let needs_classes = matches!(search.metric, Metric::Auc | Metric::Misclassification);
-        let lacks_classes = needs_classes && family != FamilyName::Binomial;
-        forbid("metric", lacks_classes, "compares classes, so `family` must be `binomial`")?;
+        // Asked now, so that /batch fails once and not in each group.
+        search.metric.check(spec.family)?;
         Ok(Self { task, options, convention, family, spec, search })
     }
 
@@ -97,12 +91,9 @@ impl<'a> Plan<'a> {
             });
         };
         let found = given.labels.len();
-        if found < 2 {
-            let detail = "`fold_ids` hold one fold, and cross-validation needs at least 2";
-            return Err(Error::option("fold_ids", detail));
-        }
         if let Some(count) = count.filter(|&count| count != found) {
-            let detail = format!("`folds` is {count}, but `fold_ids` hold {found} folds");
+            let detail =
+                format!("`folds` is {count}, but `fold_ids` hold {}", counted(found, "fold"));
             return Err(Error::option("folds", detail));
         }
         Ok(Folds::Given(&given.codes))

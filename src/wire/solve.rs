@@ -134,10 +134,11 @@ impl Solving<'_> {
     ) -> FitReply<'a> {
         let Origin { encoding, classes, offset, .. } = self.origin;
         let (classes, offset) = (classes.clone(), offset.clone());
+        let model = Model::new(&fit.weights, fit.intercept, self.plan.family, encoding);
         FitReply {
             point: self.point(fit),
             feature_names: encoding,
-            model: Model { classes, offset, ..Model::new(fit, self.plan.family, encoding) },
+            model: Model { classes, offset, ..model },
             settings: self.settings(l1_ratio),
             warnings,
             timing,

@@ -97,11 +97,11 @@ fn assemble(
     let response = frame.field("y").expect("the roles are checked");
     origin.target = response.column.clone();
     let y = if options.family == Some(FamilyName::Binomial) {
-        let (y, classes) = binomial_response(response)?;
+        let (y, classes) = binomial_response(response, &frame)?;
         origin.classes = Some(classes);
         y
     } else {
-        response.numbers("a number", |_| true)?.to_vec()
+        response.numbers("a number", |_, _| true)?.to_vec()
     };
     let weights = frame.field("sample_weights").map(sample_weights).transpose()?;
     let offset;
@@ -117,8 +117,21 @@ fn assemble(
     }
     let plain = options.categorical.iter().flatten().map(|column| (&**column, None));
     let chosen = options.reference_levels.iter().flatten();
-    let declared: Declared = plain.chain(chosen.map(|(c, level)| (&**c, Some(&**level)))).collect();
+    let declared = Declared {
+        categories: plain.chain(chosen.map(|(c, level)| (&**c, Some(&**level)))).collect(),
+        named_in_group: options.is_batch().then(|| options.names().map(|(_, name)| name).collect()),
+    };
     let encoded = encoding::encode(frame.columns, frame.rows, &declared, budget)?;
+    for category in encoded.encoding.categories.iter().filter(|c| c.reference.is_none()) {
+        if let Some(level) = declared.reference_level(&category.column) {
+            origin.warnings.push(format!(
+                "this group lacks {}, the reference level of column {}, so each of its levels has \
+                 an indicator",
+                quoted(level),
+                quoted(&category.column)
+            ));
+        }
+    }
     if encoded.x.columns() == 0 {
         let detail = "no feature is left: each column holds only its reference level";
         return Err(Error::option("reference_levels", detail));
@@ -133,12 +146,15 @@ fn assemble(
 }
 
 /// The response from 0 to 1, and the labels of 0 and 1. Of two labels, the later is positive.
-fn binomial_response(field: &Field) -> Result<(Vec<f64>, Vec<Label>)> {
+fn binomial_response(field: &Field, frame: &Frame) -> Result<(Vec<f64>, Vec<Label>)> {
     if let Cells::Numbers { values, boolean, .. } = &field.cells
-        && values.iter().all(|value| (0.0..=1.0).contains(value))
+        && (0..).zip(values).all(|(row, y)| (0.0..=1.0).contains(y) || frame.is_weightless(row))
     {
         let label = |flag| if *boolean { Label::Boolean(flag) } else { Label::Number(flag.into()) };
-        return Ok((values.to_vec(), vec![label(false), label(true)]));
+        return Ok((
+            values.iter().map(|y| y.clamp(0.0, 1.0)).collect(),
+            vec![label(false), label(true)],
+        ));
     }
     let Factor { labels, codes } = Factor::of(&field.cells);
     if labels.len() == 2 {
@@ -156,7 +172,7 @@ fn binomial_response(field: &Field) -> Result<(Vec<f64>, Vec<Label>)> {
 }
 
 fn sample_weights(field: &Field) -> Result<Vec<f64>> {
-    let weights = field.numbers("a weight of 0 or more", |weight| weight >= 0.0)?;
+    let weights = field.numbers("a weight of 0 or more", |_, weight| weight >= 0.0)?;
     let total: f64 = weights.iter().sum();
     if total > 0.0 && total.is_finite() {
         return Ok(weights.to_vec());

@@ -1,6 +1,6 @@
 //! What encoding asks of a column's cells.
 
-use super::factor::number_distinct;
+use super::factor::{MISSING_LEVEL, number_distinct};
 use crate::data::matrix::gather;
 use crate::data::table::{Cells, MISSING};
 
@@ -22,6 +22,15 @@ pub fn missing_rows(cells: &Cells) -> Vec<u32> {
         Cells::Numbers { values, .. } => rows_where(values, |value| value.is_nan()),
         Cells::Text { codes, .. } => rows_where(codes, |&code| code == MISSING),
     }
+}
+
+/// The levels of a text column, with that of its missing cells if they are `imputed`.
+pub fn levels(cells: &Cells, imputed: bool) -> impl Iterator<Item = &str> + Clone {
+    let (levels, has_missing) = match cells {
+        Cells::Numbers { .. } => (&[][..], false),
+        Cells::Text { levels, codes } => (&levels[..], imputed && codes.contains(&MISSING)),
+    };
+    levels.iter().map(String::as_str).chain(has_missing.then_some(MISSING_LEVEL))
 }
 
 /// A copy of `rows`, with only the levels that occur in them. Its cost follows `rows` alone.

@@ -17,6 +17,9 @@ use crate::{Budget, Code, Error, Result};
 /// The most levels that a categorical column may have.
 pub const MAX_LEVELS: usize = 100_000;
 
+/// How many features a cheap pass may cover between checks of the budget.
+pub const FEATURES_PER_CHECK: usize = 4096;
+
 /// The names of the features, and where they came from.
 #[derive(Clone, Debug, Default)]
 pub struct Encoding {
@@ -37,7 +40,7 @@ pub struct Category {
     /// Its sorted levels.
     pub levels: Vec<String>,
     /// The level that has no indicator.
-    reference: Option<usize>,
+    pub reference: Option<usize>,
     /// The indicators, one for each other level.
     pub features: Range<usize>,
 }
@@ -50,9 +53,34 @@ impl Category {
     }
 }
 
-/// The columns that the caller has declared to be categories, each with the level that gets no
-/// indicator if one was chosen.
-pub type Declared<'a> = foldhash::HashMap<&'a str, Option<&'a str>>;
+/// What the caller has said about categories.
+pub struct Declared<'a> {
+    /// The columns declared to be categories, each with its reference level if one was chosen.
+    pub categories: foldhash::HashMap<&'a str, Option<&'a str>>,
+    /// If the rows are one group of a table, the names that the per-feature options use.
+    pub named_in_group: Option<foldhash::HashSet<&'a str>>,
+}
+
+impl Declared<'_> {
+    /// The level of `column` that was chosen to have no indicator.
+    pub fn reference_level(&self, column: &str) -> Option<&str> {
+        self.categories.get(column).copied().flatten()
+    }
+
+    /// Which of a column's sorted `levels` has no indicator.
+    fn reference(&self, column: &str, levels: &[String]) -> Result<Option<usize>> {
+        match (self.reference_level(column), &self.named_in_group) {
+            (Some(wanted), None) => {
+                find_reference(column, wanted, levels.iter().map(String::as_str)).map(Some)
+            }
+            (Some(wanted), Some(_)) => Ok(levels.iter().position(|level| level == wanted)),
+            _ if levels.len() != 2 => Ok(None),
+            // An option on this level would be lost if it became the group's baseline.
+            (None, Some(named)) if named.contains(&*indicator_name(column, &levels[0])) => Ok(None),
+            (None, _) => Ok(Some(0)),
+        }
+    }
+}
 
 /// A table's columns as features.
 pub struct Encoded {
@@ -137,7 +165,10 @@ pub fn encode(
     let memory = budget.reserve(columns.iter().map(|column| encoded_bytes(column, rows)).sum())?;
     let (mut x, mut names) = (Matrix::with_rows(rows), Vec::with_capacity(columns.len()));
     let (mut numeric, mut categories) = (Vec::new(), Vec::new());
-    for Column { name, cells } in columns {
+    for (place, Column { name, cells }) in columns.into_iter().enumerate() {
+        if place % FEATURES_PER_CHECK == 0 {
+            budget.check()?;
+        }
         match cells {
             Cells::Numbers { ref values, missing, .. } => {
                 numeric.push(Imputed { column: names.len(), rows: cells::missing_rows(&cells) });
@@ -149,14 +180,15 @@ pub fn encode(
             }
             Cells::Text { levels, codes } => {
                 budget.check()?;
-                let declared = declared.get(&*name).copied();
-                check_levels(&name, levels.len(), &codes, declared.is_some())?;
+                check_levels(
+                    &name,
+                    levels.len(),
+                    &codes,
+                    declared.categories.contains_key(&*name),
+                )?;
                 let factor = Factor::of_text(&levels, &codes);
                 let levels: Vec<String> = factor.labels.iter().map(Label::to_string).collect();
-                let reference = match declared.flatten() {
-                    Some(level) => Some(find_reference(&name, level, &levels)?),
-                    None => (levels.len() == 2).then_some(0),
-                };
+                let reference = declared.reference(&name, &levels)?;
                 let first = names.len();
                 for (place, rows) in factor.members().iter().enumerate() {
                     if Some(place) != reference {
@@ -218,9 +250,14 @@ fn check_levels(column: &str, levels: usize, codes: &[u32], is_declared: bool) -
     Err(error.at_column(column))
 }
 
-fn find_reference(column: &str, wanted: &str, levels: &[String]) -> Result<usize> {
-    levels.iter().position(|level| level == wanted).ok_or_else(|| {
+/// The place of the reference level `wanted` among the `levels` of `column`.
+pub fn find_reference<'a>(
+    column: &str,
+    wanted: &str,
+    levels: impl Iterator<Item = &'a str> + Clone,
+) -> Result<usize> {
+    levels.clone().position(|level| level == wanted).ok_or_else(|| {
         let what = format!("a level of column {}", quoted(column));
-        Error::option("reference_levels", unknown(wanted, &what, levels.iter())).at_column(column)
+        Error::option("reference_levels", unknown(wanted, &what, levels)).at_column(column)
     })
 }

@@ -77,6 +77,10 @@ fn job(route: Route) -> Value {
     }
     let errors = ERRORS.map(|(status, name, _)| (status, component("responses", name)));
     let mut responses: Value = errors.into_iter().collect();
+    // The HTTP layer sends these two itself, with no body.
+    responses["414"] =
+        json!({"description": "The URL is over 64 KiB. Send the options in a multipart upload."});
+    responses["431"] = json!({"description": "The URL and headers are over 128 KiB."});
     responses["200"] = json!({"description": "The answer, in the form that `Accept` asks for.", "content": content});
     json!({
         "operationId": route.path()[1..],

@@ -94,7 +94,8 @@ options! {
     sample_weights: String = NUMBERS, SOLVES | MOMENTS | ROWS;
     /// A known term of each row's linear predictor, or the column that holds them.
     offset: String = NUMBERS, SOLVES | PREDICT | MOMENTS | ROWS;
-    /// Each row's positive exposure, whose logarithm is the offset, or the column that holds them.
+    /// Each row's exposure, whose logarithm is the offset, or the column that holds them.
+    /// It must be above 0, except on a row whose sample weight is 0.
     exposure: String = NUMBERS, SOLVES | PREDICT | MOMENTS | ROWS;
     /// Each row's fold, or the column that holds them.
     fold_ids: String = LABELS, CV | MOMENTS | ROWS;

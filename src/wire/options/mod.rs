@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 pub use catalogue::{CATALOGUE, Entry, FoldStrategy, MAX_FOLDS, Missing, Options, Task};
-pub use per_feature::{ConstraintShape, Values};
+pub use per_feature::{ConstraintShape, Values, not_a_feature};
 use scope::{BATCH, CV, FIT, MATRIX, SUMS, Scope, TABLE};
 use serde_json::Value;
 pub use shapes::{Number, Shape, within};
@@ -77,6 +77,11 @@ pub fn read(route: Route, envelope: &mut Envelope, query: &str) -> Result<Option
 }
 
 impl Options {
+    /// Whether each fit sees only one group of the table.
+    pub fn is_batch(&self) -> bool {
+        self.group_by.is_some()
+    }
+
     /// The route whose job `/batch` runs on each group.
     pub fn task(&self) -> Route {
         if self.task == Some(Task::Cv) { Route::Cv } else { Route::Fit }

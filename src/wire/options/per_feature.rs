@@ -1,7 +1,6 @@
 //! Options that give a number for each feature: penalty factors, bounds and constraints.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -11,8 +10,8 @@ use super::Options;
 use super::lenient::{is_absent, unboxed};
 use super::shapes::{ByName, List, Number, Shape, fields, within};
 use crate::budget::Reservation;
-use crate::data::encoding::Encoding;
-use crate::data::names::{quoted, unknown};
+use crate::data::encoding::{Encoding, FEATURES_PER_CHECK};
+use crate::data::names::{counted, quoted, unknown};
 use crate::spec::{Constraint, Spec};
 use crate::{Budget, Code, Error, Result};
 
@@ -135,15 +134,58 @@ impl Shape for ConstraintShape {
     }
 }
 
+/// The items of a long pass, up to where the job must stop. Check the budget again after it.
+fn while_allowed<I: Iterator>(items: I, budget: &Budget) -> impl Iterator<Item = I::Item> {
+    let goes_on =
+        |place: usize| !place.is_multiple_of(FEATURES_PER_CHECK) || budget.check().is_ok();
+    items.enumerate().take_while(move |(place, _)| goes_on(*place)).map(|(_, item)| item)
+}
+
+/// The error for a `name` in the option `field` that is none of `known`.
+pub fn not_a_feature(
+    field: &str,
+    name: &str,
+    known: impl Iterator<Item: AsRef<str>>,
+    budget: &Budget,
+) -> Error {
+    let detail = format!("`{field}`: {}", unknown(name, "a feature", while_allowed(known, budget)));
+    budget.check().err().unwrap_or_else(|| Error::option(field, detail).at_column(name))
+}
+
+/// Each name that an option may use, with the features that it covers.
+fn places(encoding: &Encoding) -> impl Iterator<Item = (Cow<'_, str>, Range<usize>)> {
+    let columns = encoding.categories.iter().map(|c| (Cow::from(&*c.column), c.features.clone()));
+    columns.chain(encoding.names().zip(0..).map(|(name, at)| (name, at..at + 1)))
+}
+
 /// Finds the features that an option speaks of.
 struct Lookup<'a> {
     encoding: &'a Encoding,
-    places: OnceCell<HashMap<Cow<'a, str>, Range<usize>>>,
+    /// The features of each name that the options use, if it is known.
+    places: HashMap<&'a str, Option<Range<usize>>>,
+    budget: &'a Budget,
 }
 
-impl Lookup<'_> {
+impl<'a> Lookup<'a> {
+    fn new(options: &'a Options, encoding: &'a Encoding, budget: &'a Budget) -> Result<Self> {
+        // /batch has checked the names against the whole table, and a group may lack a level.
+        let absent = options.is_batch().then_some(0..0);
+        let mut named: HashMap<_, _> =
+            options.names().map(|(_, name)| (name, absent.clone())).collect();
+        if !named.is_empty() {
+            for (name, features) in while_allowed(places(encoding), budget) {
+                if let Some(place) = named.get_mut(&*name) {
+                    *place = Some(features);
+                }
+            }
+        }
+        budget.check()?;
+        Ok(Self { encoding, places: named, budget })
+    }
+
     /// Pairs of a feature and its value. A feature's own name overrides its column's.
     fn entries(&self, field: &str, values: &Values) -> Result<Vec<(usize, f64)>> {
+        self.budget.check()?;
         let count = self.encoding.features();
         let named = match values {
             Values::All(value) => return Ok((0..count).map(|place| (place, *value)).collect()),
@@ -151,8 +193,8 @@ impl Lookup<'_> {
                 return Ok(values.iter().copied().enumerate().collect());
             }
             Values::Listed(values) => {
-                let given = values.len();
-                let detail = format!("`{field}` has {given} entries for {count} features");
+                let (given, count) = (counted(values.len(), "entry"), counted(count, "feature"));
+                let detail = format!("`{field}` has {given} for {count}");
                 return Err(Error::option(field, detail));
             }
             Values::Named(named) => named,
@@ -169,15 +211,8 @@ impl Lookup<'_> {
     }
 
     fn find(&self, field: &str, name: &str) -> Result<Range<usize>> {
-        let categories = &self.encoding.categories;
-        let columns = || categories.iter().map(|c| (Cow::from(&*c.column), c.features.clone()));
-        let features = || self.encoding.names().zip(0..).map(|(name, at)| (name, at..at + 1));
-        let places = self.places.get_or_init(|| columns().chain(features()).collect());
-        places.get(name).cloned().ok_or_else(|| {
-            let known = columns().chain(features()).map(|(name, _)| name);
-            let detail = format!("`{field}`: {}", unknown(name, "a feature", known));
-            Error::option(field, detail).at_column(name)
-        })
+        let known = || places(self.encoding).map(|(name, _)| name);
+        self.places[name].clone().ok_or_else(|| not_a_feature(field, name, known(), self.budget))
     }
 
     fn dense(&self, field: &str, values: &Option<Values>, rest: f64) -> Result<Option<Vec<f64>>> {
@@ -201,6 +236,14 @@ impl Options {
             .chain(forms.map(|form| ("constraints", &form.coefficients)))
     }
 
+    /// Each name that a per-feature option uses, with the name of its field.
+    pub fn names(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        self.per_feature().flat_map(|(field, values)| {
+            let named = if let Values::Named(named) = values { &named[..] } else { &[] };
+            named.iter().map(move |(name, _)| (field, &**name))
+        })
+    }
+
     /// Writes the per-feature options into `spec`, and returns the memory that they take.
     pub fn constrain(
         &self,
@@ -217,9 +260,10 @@ impl Options {
             Values::Named(named) => count.min(named.len() * widest),
             _ => count,
         });
-        // Two numbers an entry, and room for the index of names and the dense options.
-        let memory = budget.reserve_floats(entries.sum::<usize>() + 8 * count, 2)?;
-        let lookup = Lookup { encoding, places: OnceCell::new() };
+        // Two numbers an entry, and room for the dense options, their copies and the index of names.
+        let others = 3 * count + 5 * self.names().count();
+        let memory = budget.reserve_floats(entries.sum::<usize>() + others, 2)?;
+        let lookup = Lookup::new(self, encoding, budget)?;
         spec.penalty_factors = lookup.dense("penalty_factors", &self.penalty_factors, 1.0)?;
         spec.lower = lookup.dense("lower", &self.lower, LOWER.0)?;
         spec.upper = lookup.dense("upper", &self.upper, UPPER.0)?;
@@ -234,7 +278,6 @@ impl Options {
             return Err(Error::new(Code::Infeasible, detail).in_field("lower").at_column(feature));
         }
         for &LinearForm { ref coefficients, lower, upper } in self.constraints.iter().flatten() {
-            budget.check()?;
             let mut coefficients = lookup.entries("constraints", coefficients)?;
             coefficients.retain(|&(_, coefficient)| coefficient != 0.0);
             spec.constraints.push(Constraint { coefficients, lower, upper });

@@ -350,6 +350,12 @@ impl<T: DeserializeOwned + ToSchema> Shape for Document<T> {
         let refuse = |detail: String| Error::new(Code::InvalidOption, detail);
         // The version comes first: a later format's other fields would only confuse.
         match fields.get("format_version").cloned().map(unboxed) {
+            None if fields.contains_key("model") => {
+                Err(refuse("is a whole /fit reply; send its `model` field".into()))
+            }
+            None if fields.contains_key("fit") => {
+                Err(refuse("is a whole /cv reply; send the `model` field of its `fit`".into()))
+            }
             None => {
                 Err(refuse("has no `format_version`; send it whole, as it was returned".into()))
             }

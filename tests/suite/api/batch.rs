@@ -6,7 +6,7 @@ use enetd::{Budget, wire};
 use serde_json::{Value, json};
 
 use super::SALES;
-use crate::support::{post, post_csv, request, untimed};
+use crate::support::{assert_close, numbers, post, post_csv, request, untimed};
 
 const HEADER: &str = "shop,line,price,shelf,units\n";
 
@@ -87,6 +87,10 @@ fn a_fault_of_the_request_is_not_passed_to_each_group() {
         ("group_by=region&lambda=1&folds=3", "task"),
         ("group_by=region&lambda=1&task=cv", "task"),
         ("group_by=region&lambda=1&lower=prize:0", "\"price\""),
+        ("group_by=region&lambda=1&lower=promo=yess:0", "\"promo=yes\""),
+        ("group_by=region&lambda=1&reference_levels=promo:yess", "\"yes\""),
+        ("group_by=region&lambda=1&reference_levels=promo:no&lower=promo=no:0", "not a feature"),
+        ("group_by=region&task=cv&metric=auc", "binomial"),
     ] {
         post_csv(&format!("/batch?target=units&{query}"), SALES).refused(422, &[word]);
     }
@@ -100,4 +104,38 @@ fn progress_counts_groups() {
     let progress = |done, total| seen.lock().unwrap().push((done, total));
     wire::respond(request, &Budget::unlimited(), &progress).unwrap();
     assert_eq!(*seen.lock().unwrap(), [(1, 3), (2, 3), (3, 3)]);
+}
+
+/// Group a has the levels p, q and r; b lacks p; and c has only p and q. Level p lowers y.
+const LEVELS: &str = "g,t,x,y\n\
+    a,p,1,0\na,q,2,5\na,r,3,7\na,p,4,1\n\
+    b,q,1,2\nb,r,2,5\nb,q,3,3\nb,r,5,9\n\
+    c,p,1,0\nc,q,2,6\nc,p,3,1\nc,q,4,8\n";
+
+fn results_with(option: &str) -> Vec<Value> {
+    let reply = post_csv(&format!("/batch?target=y&group_by=g&lambda=0.1&{option}"), LEVELS).ok();
+    reply["groups"].as_array().unwrap().iter().map(|group| group["result"].clone()).collect()
+}
+
+#[test]
+fn an_option_on_a_level_holds_in_each_group_that_has_the_level() {
+    let without_p = untimed(results_with("")[1].clone());
+    let constraint = r#"constraints=[{"coefficients":{"t=p":1},"lower":0}]"#;
+    for option in ["lower=t=p:0", "penalty_factors=t=p:1e6", constraint] {
+        let results = results_with(option);
+        assert_eq!(results[2]["feature_names"], json!(["t=p", "t=q", "x"]), "{option}");
+        for with_p in [&results[0], &results[2]] {
+            assert!(with_p["weights"][0].as_f64().unwrap().abs() < 1e-12, "{option}");
+        }
+        assert_close(&numbers(&results[1]["weights"]), &numbers(&without_p["weights"]), 1e-9);
+    }
+}
+
+#[test]
+fn a_group_that_lacks_the_reference_level_has_every_indicator_and_a_warning() {
+    let results = results_with("reference_levels=t:p");
+    let names: Value = results.iter().map(|result| result["feature_names"].clone()).collect();
+    assert_eq!(names, json!([["t=q", "t=r", "x"], ["t=q", "t=r", "x"], ["t=q", "x"]]));
+    assert_eq!(results[0]["warnings"], json!([]));
+    assert!(results[1]["warnings"][0].as_str().unwrap().contains("lacks \"p\""));
 }

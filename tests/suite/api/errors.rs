@@ -1,9 +1,12 @@
 //! Each wrong request is refused with its cause and its place.
 
+use std::sync::atomic::Ordering::Relaxed;
+
+use enetd::wire;
 use serde_json::{Value, json};
 
 use super::{SALES, small};
-use crate::support::{post, post_csv, with};
+use crate::support::{Machine, assert_close, numbers, post, post_csv, request, with};
 
 /// Each of `cases` is the options, the field at fault and a word of the cause.
 #[track_caller]
@@ -130,6 +133,7 @@ fn data_that_is_empty_mismatched_or_out_of_range() {
         [{"y": null}, "y", "required"],
         [{"y": "units"}, "y", "target"],
         [{"y": [1, 2]}, "y", "2 entries"],
+        [{"y": [1]}, "y", "1 entry, but `x` has 6 rows"],
         [{"y": [1, 2, null, 4, 5, 6]}, "y", "row 2"],
         [{"y": ["a", "b", "a", "b", "a", "b"]}, "y", "text"],
         [{"y": ["a", "b", "c", "b", "a", "b"], "family": "binomial"}, "y", "holds 3"],
@@ -152,4 +156,61 @@ fn an_answer_that_overflows_is_an_error() {
 fn a_long_name_is_not_echoed_whole() {
     let problem = post("/fit", &with(&fit(), json!({"é".repeat(100_000): 1}))).refused(422, &[]);
     assert!(problem.to_string().len() < 1000);
+}
+
+#[test]
+fn a_response_of_text_suggests_the_binomial_family() {
+    let advice = "`family=binomial`";
+    post_csv("/fit?target=promo&lambda=1", SALES).refused(422, &["promo", advice]);
+    let table = json!({"table": {"a": [1, 2], "b": ["no", "yes"]}, "target": "b", "lambda": 1});
+    post("/fit", &table).refused(422, &[advice]);
+    post("/fit", &json!({"x": [[1], [2]], "y": ["no", "yes"], "lambda": 1}))
+        .refused(422, &[advice]);
+    let other = post_csv("/fit?target=units&offset=promo&lambda=1", SALES).refused(422, &["promo"]);
+    assert!(!other.to_string().contains(advice));
+}
+
+#[test]
+fn a_whole_reply_as_the_model_is_told_which_field_to_send() {
+    let predict = |reply: Value| post("/predict", &json!({"x": [[1, 2]], "model": reply}));
+    predict(post("/fit", &fit()).ok()).refused(422, &["send its `model` field"]);
+    predict(post("/cv", &small()).ok()).refused(422, &["`model` field of its `fit`"]);
+}
+
+#[test]
+fn a_row_of_weight_0_may_be_out_of_range() {
+    let base = json!({"x": [[1], [2], [3], [4], [5], [6]], "y": [0, 1, 0, 0, 1, 1], "lambda": 0.01,
+        "sample_weights": [1, 2, 1, 0, 1, 1], "exposure": [1, 2, 3, 9, 1, 2]});
+    for (family, odd) in [
+        ("poisson", json!({"exposure": [1, 2, 3, 0, 1, 2]})),
+        ("binomial", json!({"y": [0, 1, 0, -99, 1, 1]})),
+    ] {
+        let plain = with(&base, json!({"family": family}));
+        let weights = |body: &Value| numbers(&post("/fit", body).ok()["weights"]);
+        let odd = with(&plain, odd);
+        assert_close(&weights(&odd), &weights(&plain), 0.0);
+        let folds = json!({"lambda": null, "lambdas": [0.1], "fold_ids": [1, 1, 2, 2, 2, 1]});
+        let scores =
+            |body| numbers(&post("/cv", &with(body, folds.clone())).ok()["curves"][0]["mean"]);
+        assert_close(&scores(&odd), &scores(&plain), 0.0);
+    }
+    let counted = with(&base, json!({"family": "poisson", "exposure": [1, 0, 3, 0, 1, 2]}));
+    post("/fit", &counted).refused(422, &["row 1", "sample weight of 0"]);
+}
+
+#[test]
+fn the_search_for_a_name_among_many_features_can_be_stopped() {
+    let x = json!({"format": "coo", "shape": [2, 100_000], "row": [0], "col": [0], "data": [1]});
+    let checks = |options: Value| {
+        let body = with(&json!({"x": x, "y": [1, 2], "lambda": 1}), options).to_string();
+        let (machine, budget) = Machine::with_memory(usize::MAX);
+        assert!(
+            wire::respond(request("/fit", "application/json", body), &budget, &|_, _| ()).is_err()
+        );
+        machine.checks.load(Relaxed)
+    };
+    let no_pass = checks(json!({"lower": 1, "upper": 0}));
+    let one_pass = checks(json!({"lower": {"x7": 1}, "upper": 0}));
+    let two_passes = checks(json!({"lower": {"z7": 1}}));
+    assert!(one_pass >= no_pass + 20 && two_passes >= one_pass + 20);
 }

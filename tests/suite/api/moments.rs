@@ -126,7 +126,8 @@ fn what_needs_the_rows_is_refused() {
     for (name, value) in options.as_object().unwrap() {
         let option = Map::from_iter([(name.clone(), value.clone())]);
         let body = with(&json!({"moments": [stored()]}), option.into());
-        assert_eq!(post("/cv", &body).refused(422, &["rows"])["field"], *name);
+        let word = if name == "family" { "only the gaussian" } else { "rows" };
+        assert_eq!(post("/cv", &body).refused(422, &[word])["field"], *name);
     }
     let unfolded = post("/moments", &part(0..9, FEATURES)).ok();
     post("/cv", &json!({"moments": [unfolded]})).refused(422, &["fold_ids"]);

@@ -52,6 +52,7 @@ fn every_example_works_and_its_reply_has_only_described_fields() {
         let schema = resolve(&spec, schema);
         let parts = schema["allOf"].as_array().map_or(vec![schema], |all| all.iter().collect());
         let examples = &operation["requestBody"]["content"]["application/json"]["examples"];
+        assert!(["414", "431"].iter().all(|status| operation["responses"][status].is_object()));
         assert!(!examples.as_object().unwrap().is_empty());
         for example in examples.as_object().unwrap().values() {
             let reply = post(route.path(), &example["value"]).ok();
