@@ -1,11 +1,12 @@
 //! The command line.
 
-use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize, ParseIntError};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
+use std::str::FromStr;
 use std::time::Duration;
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+use tracing::level_filters::LevelFilter;
 
 /// An HTTP service that fits exact, certified elastic net models.
 // Not `Debug`, so that the key cannot reach a log.
@@ -19,6 +20,7 @@ pub struct Config {
 
     /// How many cores jobs may keep busy. The default is all that are available.
     #[arg(long, env = "ENETD_WORKERS", value_name = "N", default_value_t = available_cores())]
+    #[arg(value_parser = positive::<NonZeroUsize>)]
     pub workers: NonZeroUsize,
 
     /// How many jobs may wait their turn before more are refused.
@@ -27,15 +29,17 @@ pub struct Config {
 
     /// The largest body, both as sent and decompressed.
     #[arg(long, env = "ENETD_MAX_BODY_BYTES", value_name = "BYTES", default_value = "536870912")]
+    #[arg(value_parser = positive::<NonZeroUsize>)]
     pub max_body_bytes: NonZeroUsize,
 
     /// The memory that all jobs share. The default is half of the container's or the host's.
     #[arg(long, env = "ENETD_MAX_MEMORY_BYTES", value_name = "BYTES")]
-    #[arg(default_value_t = half_the_memory())]
+    #[arg(value_parser = positive::<NonZeroUsize>, default_value_t = half_the_memory())]
     pub max_memory_bytes: NonZeroUsize,
 
-    /// How many connections may be open at once.
-    #[arg(long, env = "ENETD_MAX_CONNECTIONS", value_name = "N", default_value = "1000")]
+    /// How many connections may be open before jobs on new ones are refused.
+    #[arg(long, env = "ENETD_MAX_CONNECTIONS", value_name = "N", default_value = "960")]
+    #[arg(value_parser = positive::<NonZeroU32>)]
     pub max_connections: NonZeroU32,
 
     /// The deadline of a job, covering its upload, wait and solve.
@@ -62,9 +66,9 @@ pub struct Config {
     #[arg(long, env = "ENETD_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
     pub log_format: LogFormat,
 
-    /// The least level to log: debug, info, warn, error or off.
+    /// The least level to log.
     #[arg(long, env = "ENETD_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
-    pub log_level: tracing::level_filters::LevelFilter,
+    pub log_level: LogLevel,
 
     /// Asks the server at --listen whether it is ready, and exits with 0 or 1.
     #[arg(long)]
@@ -80,9 +84,36 @@ pub enum LogFormat {
     Json,
 }
 
-fn address(text: &str) -> io::Result<SocketAddr> {
-    let first = text.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6);
-    first.ok_or_else(|| io::Error::other("the name has no address"))
+/// The least level to log.
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum LogLevel {
+    /// Probes too.
+    Debug,
+    /// A line for each request.
+    Info,
+    /// Trouble with sockets and the log.
+    Warn,
+    /// Bugs.
+    Error,
+    /// Nothing.
+    Off,
+}
+
+impl From<LogLevel> for LevelFilter {
+    fn from(level: LogLevel) -> Self {
+        match level {
+            LogLevel::Debug => Self::DEBUG,
+            LogLevel::Info => Self::INFO,
+            LogLevel::Warn => Self::WARN,
+            LogLevel::Error => Self::ERROR,
+            LogLevel::Off => Self::OFF,
+        }
+    }
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let first = text.to_socket_addrs().ok().and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
+    first.ok_or("give a known host and a port, such as 127.0.0.1:8080 or 0.0.0.0:8080")
 }
 
 /// An empty key is most likely a secret that failed to load, and must not open the server.
@@ -90,12 +121,16 @@ fn key(text: &str) -> Result<String, &'static str> {
     Some(text.trim().to_owned()).filter(|key| !key.is_empty()).ok_or("the key is empty")
 }
 
-fn milliseconds(text: &str) -> Result<Duration, ParseIntError> {
-    text.parse().map(Duration::from_millis)
+fn positive<T: FromStr>(text: &str) -> Result<T, &'static str> {
+    text.parse().map_err(|_| "give a whole number above 0, with no unit")
 }
 
-fn positive_milliseconds(text: &str) -> Result<Duration, ParseIntError> {
-    text.parse().map(NonZeroU64::get).map(Duration::from_millis)
+fn milliseconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse().map(Duration::from_millis).map_err(|_| "give a whole number, with no unit")
+}
+
+fn positive_milliseconds(text: &str) -> Result<Duration, &'static str> {
+    positive(text).map(NonZeroU64::get).map(Duration::from_millis)
 }
 
 fn available_cores() -> NonZeroUsize {

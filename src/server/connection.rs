@@ -9,8 +9,8 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use axum::Router;
-use axum::http::HeaderValue;
 use axum::http::header::CONNECTION;
+use axum::http::{HeaderValue, Request};
 use hyper::server::conn::http1;
 use hyper::service::{Service as _, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -21,7 +21,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::time::{Instant, Sleep, sleep, sleep_until, timeout_at};
 
 use super::pace::Pace;
-use super::{Config, Service, exchange, routes};
+use super::{Config, FAREWELL, Service, exchange, routes};
 
 /// A connection's read buffer, which is outside the memory budget. It also bounds the headers.
 const BUFFER_BYTES: usize = 128 << 10;
@@ -31,6 +31,11 @@ const BACKLOG: u32 = 4096;
 /// How many times `--io-timeout-ms` a refused body is read for.
 const LINGER_WINDOWS: u32 = 6;
 
+/// Connections allowed past the cap, for one request each, so that probes still get an answer and
+/// jobs a 503. They are given little time, to keep them turning over.
+const SPARE_PLACES: usize = 32;
+const SPARE_PATIENCE: Duration = Duration::from_secs(1);
+
 pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_reuseaddr(cfg!(unix))?;
@@ -38,19 +43,34 @@ pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
-/// Serves connections until `closing` changes. Each keeps a copy of it while it is open.
+/// Marks a request that came on a connection past `--max-connections`.
+#[derive(Clone, Copy)]
+pub struct PastTheCap;
+
+/// A connection's right to be open.
+struct Place {
+    permit: OwnedSemaphorePermit,
+    spare: bool,
+}
+
+/// Serves connections until `closing` turns true. Each keeps a copy of it while it is open.
 pub async fn accept(
     listener: TcpListener,
     service: Arc<Service>,
-    mut closing: watch::Receiver<()>,
+    mut closing: watch::Receiver<bool>,
 ) {
     let router = routes::router(service.clone());
     let places = Arc::new(Semaphore::new(service.config.max_connections.get() as usize));
+    let spares = Arc::new(Semaphore::new(SPARE_PLACES));
     loop {
         let next = async {
             let (stream, _) = listener.accept().await?;
-            let place = places.clone().acquire_owned().await.map_err(io::Error::other)?;
-            io::Result::Ok((stream, place))
+            let (permit, spare) = tokio::select! {
+                biased;
+                permit = places.clone().acquire_owned() => (permit, false),
+                permit = spares.clone().acquire_owned() => (permit, true),
+            };
+            io::Result::Ok((stream, Place { permit: permit.map_err(io::Error::other)?, spare }))
         };
         let accepted = tokio::select! {
             accepted = next => accepted,
@@ -77,33 +97,39 @@ pub async fn accept(
 
 async fn serve(
     mut stream: TcpStream,
-    place: OwnedSemaphorePermit,
+    place: Place,
     service: Arc<Service>,
     router: Router,
-    mut closing: watch::Receiver<()>,
+    mut closing: watch::Receiver<bool>,
 ) {
     let config = &service.config;
+    let patience = if place.spare { SPARE_PATIENCE } else { config.io_timeout };
     stream.set_nodelay(true).ok();
     service.metrics.connections.inc();
     let router = TowerToHyperService::new(router);
     let body_unread = AtomicBool::new(false);
-    let answer = service_fn(|request| async {
-        let (mut response, unread) =
-            exchange::observe(&service, request, |request| router.call(request)).await;
-        body_unread.store(unread, Relaxed);
-        // At the cap, connections take turns, or those in the backlog would wait for ever.
-        let crowded = place.semaphore().available_permits() == 0;
-        if unread || crowded || service.runner.is_draining() {
-            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    let answer = service_fn(|mut request: Request<_>| {
+        if place.spare {
+            request.extensions_mut().insert(PastTheCap);
         }
-        io::Result::Ok(response)
+        async {
+            let (mut response, unread) =
+                exchange::observe(&service, request, |request| router.call(request)).await;
+            body_unread.store(unread, Relaxed);
+            // At the cap, connections take turns, or newcomers would always be refused.
+            let crowded = place.spare || place.permit.semaphore().available_permits() == 0;
+            if unread || crowded || service.runner.is_draining() {
+                response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+            }
+            io::Result::Ok(response)
+        }
     });
     let outcome = {
         let socket = Socket { stream: &mut stream, config, blocked: None };
         let mut connection = pin!(
             http1::Builder::new()
                 .timer(TokioTimer::new())
-                .header_read_timeout(config.io_timeout)
+                .header_read_timeout(patience)
                 .max_buf_size(BUFFER_BYTES)
                 .serve_connection(TokioIo::new(socket), answer)
         );
@@ -117,7 +143,14 @@ async fn serve(
         }
     };
     if body_unread.into_inner() || outcome.is_err_and(|error| error.is_parse()) {
-        linger(&mut stream, config.io_timeout).await;
+        let cut_short = async {
+            closing.wait_for(|&closing| closing).await.ok();
+            sleep(FAREWELL / 2).await;
+        };
+        tokio::select! {
+            () = linger(&mut stream, patience) => {}
+            () = cut_short => {}
+        }
     }
     service.metrics.connections.dec();
 }

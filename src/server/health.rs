@@ -18,7 +18,9 @@ pub fn probe(mut address: SocketAddr) -> io::Result<()> {
     stream.set_read_timeout(Some(PATIENCE))?;
     stream.write_all(b"GET /readyz HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n\r\n")?;
     let mut reply = Vec::new();
-    stream.take(4096).read_to_end(&mut reply)?;
+    stream.take(4096).read_to_end(&mut reply).map_err(|error| {
+        io::Error::other(format!("{address} gave no answer within {PATIENCE:?}: {error}"))
+    })?;
     let ready = reply.starts_with(b"HTTP/1.1 200 ");
     ready.then_some(()).ok_or_else(|| io::Error::other(format!("{address} is not ready")))
 }

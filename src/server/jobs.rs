@@ -1,6 +1,8 @@
 //! The one handler of the POST routes.
 
+use std::num::NonZeroU64;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::Request;
 use axum::http::header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE};
@@ -8,6 +10,7 @@ use axum::http::{HeaderMap, HeaderName, HeaderValue};
 use axum::response::{IntoResponse, Response};
 use subtle::ConstantTimeEq;
 
+use super::connection::PastTheCap;
 use super::exchange::Exchange;
 use super::negotiate::{self, Form};
 use super::{Service, body, stream};
@@ -20,6 +23,11 @@ pub async fn handle(service: &Service, route: Route, request: Request) -> Result
     if let Some(key) = &service.config.api_key {
         authorize(&head.headers, key)?;
     }
+    if head.extensions.get::<PastTheCap>().is_some() {
+        return Err(service
+            .runner
+            .busy("connections", "every connection of --max-connections is in use".into()));
+    }
     let form = negotiate::form(route, &head.headers);
     let content_type = header(&head.headers, CONTENT_TYPE);
     let content_encoding = header(&head.headers, CONTENT_ENCODING);
@@ -28,6 +36,9 @@ pub async fn handle(service: &Service, route: Route, request: Request) -> Result
     drop(head);
 
     let ticket = service.runner.open()?;
+    if let Some(timeout) = timeout_in(&query) {
+        ticket.shorten(timeout);
+    }
     let (body, lease) = ticket.unless_stopped(body::read(body, &ticket, &service.config)).await?;
     exchange.body_was_read();
     let request = wire::Request {
@@ -46,6 +57,14 @@ pub async fn handle(service: &Service, route: Route, request: Request) -> Result
     let reply = ticket.run(lease, Box::new(work)).await?;
     let content_type = HeaderValue::from_static(reply.content_type);
     Ok(([(CONTENT_TYPE, content_type)], reply.body).into_response())
+}
+
+/// The query's `timeout_ms`. A large body may wait long before its options are decoded, which is
+/// also when a faulty value is reported.
+fn timeout_in(query: &str) -> Option<Duration> {
+    let (_, text) =
+        form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "timeout_ms")?;
+    text.parse().map(NonZeroU64::get).map(Duration::from_millis).ok()
 }
 
 /// A header's values, joined as HTTP says that repeated ones are.

@@ -51,7 +51,7 @@ impl Metrics {
         let mut registry = Registry::with_prefix("enetd");
         let all = &mut registry;
         let by_route = Family::new_with_constructor(seconds as fn() -> Histogram);
-        Self {
+        let metrics = Self {
             statuses: add(all, "requests", "Requests answered"),
             requests: put(all, "request_duration_seconds", "Time from headers to reply", by_route),
             errors: add(all, "errors", "Requests that ended in an error"),
@@ -67,7 +67,13 @@ impl Metrics {
             memory_limit: add(all, "memory_limit_bytes", "The value of --max-memory-bytes"),
             connections: add(all, "connections", "Open connections"),
             registry,
+        };
+        // Prometheus misses the first increase of a series that did not exist before it.
+        drop(metrics.errors.get_or_create(&[("code", "internal".to_owned())]));
+        for reason in ["queue", "memory", "connections", "draining"] {
+            drop(metrics.refusals.get_or_create(&[("reason", reason)]));
         }
+        metrics
     }
 
     pub fn count_request(

@@ -26,7 +26,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
-pub use config::{Config, LogFormat};
+pub use config::{Config, LogFormat, LogLevel};
 pub use health::probe;
 use metrics::Metrics;
 use runner::{Limits, Runner};
@@ -47,7 +47,7 @@ struct Service {
 /// Serves until the process is told to stop, then drains. It takes over the process's log
 /// subscriber and panic hook, and gives memory back only if mimalloc is the global allocator.
 pub fn run(config: Config) -> io::Result<()> {
-    let _log = logging::start(config.log_format, config.log_level)?;
+    let _log = logging::start(config.log_format, config.log_level.into())?;
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(config.workers.get().div_ceil(WORKERS_PER_NETWORK_THREAD))
         .thread_name("network")
@@ -61,10 +61,16 @@ pub fn run(config: Config) -> io::Result<()> {
 /// handles several at a time, which serves a fifth more small fits for a time slice of latency.
 #[allow(unsafe_code)]
 fn forgo_preemption() {
-    // SAFETY: the call reads one live `sched_param`. If it fails, nothing changes.
+    // SAFETY: the only pointer is to a live `sched_param`. If a call fails, nothing changes.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
-        libc::sched_setscheduler(0, libc::SCHED_BATCH, &libc::sched_param { sched_priority: 0 });
+        if libc::sched_getscheduler(0) == libc::SCHED_OTHER {
+            libc::sched_setscheduler(
+                0,
+                libc::SCHED_BATCH,
+                &libc::sched_param { sched_priority: 0 },
+            );
+        }
     }
 }
 
@@ -90,7 +96,7 @@ async fn serve(config: Config) -> io::Result<()> {
         listener.local_addr()?,
     );
     let service = Arc::new(Service { config, runner, metrics });
-    let (close, closing) = watch::channel(());
+    let (close, closing) = watch::channel(false);
     tokio::spawn(connection::accept(listener, service.clone(), closing));
 
     stop_signal.received().await;
@@ -102,7 +108,7 @@ async fn serve(config: Config) -> io::Result<()> {
         () = stop_signal.received() => Instant::now(),
     };
     service.runner.abandon_jobs();
-    close.send_replace(());
+    close.send_replace(true);
     let clean = timeout_at(end + FAREWELL, close.closed()).await.is_ok();
     tracing::info!(all_replies_sent = clean, "stopped");
     Ok(())

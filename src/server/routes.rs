@@ -39,7 +39,7 @@ pub fn router(service: Arc<Service>) -> Router {
 
 /// What logs and metrics call a path. Callers must not be able to mint labels.
 pub fn label(path: &str) -> &'static str {
-    let others = PROBES.into_iter().chain(["/openapi.yaml", "/docs", "/"]);
+    let others = PROBES.into_iter().chain(["/openapi.yaml", "/openapi.json", "/docs", "/"]);
     let mut known = Route::ALL.into_iter().map(Route::path).chain(others);
     known.find(|&known| known == path).unwrap_or("other")
 }

@@ -153,7 +153,8 @@ impl Memory {
 
     /// Reserves memory for a body that has yet to be read.
     pub async fn admit(&self, job: &Arc<Job>, bytes: usize) -> Result<Lease> {
-        self.room_for_others(job, bytes)?;
+        // A body that all but fills the budget leaves nothing for its own job.
+        self.room_for_others(job, bytes.saturating_add(bytes / SMALL_JOBS_SHARE))?;
         let small = bytes <= self.limit / SMALL_BODIES;
         let let_in = || -> Result<bool> {
             let reserved = self.reserved();

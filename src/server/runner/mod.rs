@@ -175,7 +175,8 @@ impl Runner {
         self.busy("memory", format!("other jobs are using the {limit} bytes of --max-memory-bytes"))
     }
 
-    fn busy(&self, reason: &'static str, cause: String) -> Error {
+    /// A 503, counted under `reason`.
+    pub fn busy(&self, reason: &'static str, cause: String) -> Error {
         self.count_refusal(reason);
         Error::new(Code::Busy, cause + "; try again shortly")
     }

@@ -75,6 +75,11 @@ impl Ticket {
         Self { job: Arc::new(job), abandoned, unfinished: false }
     }
 
+    /// Ends the job no later than `timeout` after it was opened.
+    pub fn shorten(&self, timeout: Duration) {
+        self.job.shorten(timeout);
+    }
+
     /// Reserves memory for a body, waiting a while if need be.
     pub async fn admit(&self, bytes: usize) -> Result<Lease> {
         self.job.runner.memory.admit(&self.job, bytes).await
@@ -122,7 +127,10 @@ impl Ticket {
             tokio::select! {
                 () = self.job.changed.notified() => {}
                 () = sleep_until((self.job.start + timeout).into()) => break deadline_passed(timeout),
-                _ = abandoned.wait_for(|&abandoned| abandoned) => break draining(),
+                _ = abandoned.wait_for(|&abandoned| abandoned) => {
+                    self.job.runner.count_refusal("draining");
+                    break draining();
+                }
             }
         }
     }

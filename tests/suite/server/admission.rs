@@ -106,3 +106,15 @@ fn a_request_can_shorten_the_deadline_but_not_extend_it() {
         service.await_metric("jobs_running", 0);
     }
 }
+
+#[test]
+fn a_deadline_in_the_query_holds_before_the_body_is_decoded() {
+    let service = Service::start(&[]);
+    Client::heading(&service, "/fit?timeout_ms=30", "", 1000).assert_reply(504, "30 ms");
+}
+
+#[test]
+fn a_body_that_would_leave_its_job_no_room_gets_a_413() {
+    let service = Service::start(&["--max-memory-bytes", "4000000"]);
+    Client::heading(&service, "/fit", "", 3_990_000).assert_reply(413, "--max-memory-bytes");
+}

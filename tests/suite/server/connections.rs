@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::*;
+use crate::service::eventually;
 
 const NDJSON: (&str, &str) = ("accept", "application/x-ndjson");
 
@@ -59,13 +60,14 @@ fn a_client_that_does_not_read_its_reply_loses_it() {
 }
 
 #[test]
-fn connections_past_the_cap_take_turns() {
+fn past_the_cap_probes_are_answered_and_jobs_refused() {
     let service = Service::start(&["--max-connections", "1"]);
     let mut first = Client::sending(&service, "GET /healthz HTTP/1.1\r\n");
-    let second = Client::sending(&service, "GET /metrics HTTP/1.1\r\n\r\n");
+    assert_eq!(service.get("/readyz").status, 200);
+    assert_problem(&service.post("/fit", SMALL), 503, "busy", "--max-connections");
     first.send("\r\n");
     first.assert_reply(200, "connection: close");
-    second.assert_reply(200, r#"enetd_requests_total{route="/healthz",status="200"} 1"#);
+    eventually("a place", || (service.post("/fit", SMALL).status == 200).then_some(()));
 }
 
 #[test]

@@ -61,6 +61,8 @@ fn a_bad_setting_stops_the_start() {
         ("ENETD_API_KEY", " \n", "--api-key"),
         ("ENETD_WORKERS", "0", "--workers"),
         ("ENETD_TIMEOUT_MS", "5s", "--timeout-ms"),
+        ("ENETD_MAX_MEMORY_BYTES", "2GiB", "no unit"),
+        ("ENETD_LOG_LEVEL", "", "--log-level"),
         ("ENETD_QUEUE", "1", "cannot listen on"),
     ] {
         let listen = ["--listen", &service.address.to_string()];
@@ -123,6 +125,8 @@ fn sigterm_fails_readiness_lets_open_jobs_finish_and_exits_with_0() {
     let mut service = Service::start(&["--drain-ms", "600000", "--io-timeout-ms", "600000"]);
     assert_eq!(health_check(&service), Some(0));
     let _idle = Client::sending(&service, "");
+    let mut refused = Client::heading(&service, "/fit", "", usize::MAX / 2);
+    refused.read_until("HTTP/1.1 413 ");
     let mut open = Client::heading(&service, "/fit", "", SMALL.len());
     service.await_metric("memory_reserved_bytes", SMALL.len());
 
@@ -137,7 +141,7 @@ fn sigterm_fails_readiness_lets_open_jobs_finish_and_exits_with_0() {
     open.send(SMALL);
     open.assert_reply(200, "0.19061");
     assert_eq!(service.await_exit().code(), Some(0));
-    service.await_log("stopped");
+    service.await_log("all_replies_sent=true");
 }
 
 #[test]
