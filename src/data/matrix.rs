@@ -73,6 +73,12 @@ impl Matrix {
         self.columns.push(Storage::Dense(values));
     }
 
+    /// The memory that [`Self::push_sparse`] takes for the entries of a column with `stored` of them.
+    pub fn column_bytes(&self, stored: usize) -> usize {
+        // A dense column also has its buffer's header.
+        if stored * DENSE_ONE_IN >= self.rows { 8 * self.rows + 64 } else { 12 * stored }
+    }
+
     /// Appends a column that holds `values` at the strictly ascending `rows`, and 0 elsewhere.
     pub fn push_sparse(&mut self, rows: &[u32], values: &[f64]) {
         debug_assert!(rows.len() == values.len() && rows.is_sorted_by(|a, b| a < b));

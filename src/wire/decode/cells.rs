@@ -31,6 +31,10 @@ pub struct Cell<'a> {
 
 /// Where deferred cells are found.
 pub trait Origin: Sync {
+    /// Whether the format has one type for numbers and another for strings. CSV has only quotes,
+    /// which some writers put round everything.
+    const HAS_TYPES: bool = true;
+
     fn cell(&self, at: usize) -> Result<Cell<'_>>;
 
     /// The text that positions refer to, if there is one.
@@ -73,8 +77,23 @@ enum Meaning {
 pub struct Draft<'a, O> {
     pub name: &'a str,
     pub kind: Kind,
+    /// Whether whole numbers that are all deferred strings are codes, such as postcodes.
+    pub keeps_codes: bool,
     pub origin: &'a O,
     pub ledger: &'a Ledger<'a>,
+}
+
+/// A column's cells, and what the caller should know about how they were read.
+#[derive(Clone)]
+pub struct Settled {
+    pub cells: Cells,
+    pub warning: Option<String>,
+}
+
+impl From<Cells> for Settled {
+    fn from(cells: Cells) -> Self {
+        Self { cells, warning: None }
+    }
 }
 
 impl<O: Origin> Draft<'_, O> {
@@ -84,25 +103,28 @@ impl<O: Origin> Draft<'_, O> {
         &self,
         slots: Vec<f64>,
         read_as_text: impl FnOnce() -> Result<Vec<f64>>,
-    ) -> Result<Cells> {
+    ) -> Result<Settled> {
         match self.try_settle(slots)? {
-            Some(cells) => Ok(cells),
+            Some(settled) => Ok(settled),
             None => Self { kind: Kind::Text, ..*self }.settle_text(&read_as_text()?),
         }
     }
 
     /// Settles the column, unless it has to be read again as text.
-    pub fn try_settle(&self, mut slots: Vec<f64>) -> Result<Option<Cells>> {
+    pub fn try_settle(&self, mut slots: Vec<f64>) -> Result<Option<Settled>> {
         if self.kind == Kind::Text {
             return self.settle_text(&slots).map(Some);
         }
         if count_missing(&slots) == 0 {
-            return Ok(Some(Cells::Numbers { values: slots.into(), missing: 0, boolean: false }));
+            let cells = Cells::Numbers { values: slots.into(), missing: 0, boolean: false };
+            return Ok(Some(cells.into()));
         }
         let scratch = Ledger::new(self.ledger.budget)?;
-        let (words, codes) = self.gather(&slots, &scratch)?;
+        let (mut words, codes) = self.gather(&slots, &scratch)?;
+        flag_units(&mut words);
         let parsed = slots.len() - count_missing(&slots);
-        if self.kind == Kind::Infer && is_text(&words, &slots, parsed) {
+        let inferred = self.kind == Kind::Infer;
+        if inferred && is_text(&words, &slots, parsed) {
             return if parsed > 0 { Ok(None) } else { self.text(words, codes).map(Some) };
         }
         let is_boolean = |word: &Word| matches!(word.meaning, Meaning::Boolean(_));
@@ -111,15 +133,32 @@ impl<O: Origin> Draft<'_, O> {
             && !words.iter().any(|word| matches!(word.meaning, Meaning::Number(_)));
         let values: Vec<f64> =
             words.iter().map(|word| self.number(word, boolean)).collect::<Result<_>>()?;
+        let present = || values.iter().filter(|value| !value.is_nan());
+        let is_whole = present().count() > 0 && present().all(|value| value.fract() == 0.0);
+        if inferred && self.keeps_codes && parsed == 0 && !boolean && is_whole {
+            return self.text(words, codes).map(Some);
+        }
         for (slot, &code) in slots.iter_mut().zip(&codes).filter(|(_, code)| **code != MISSING) {
             *slot = values[code as usize];
         }
         let missing = count_missing(&slots);
-        Ok(Some(Cells::Numbers { values: slots.into(), missing, boolean }))
+        let cells = Cells::Numbers { values: slots.into(), missing, boolean };
+        Ok(Some(Settled { cells, warning: self.leading_zero(&words).filter(|_| inferred) }))
+    }
+
+    /// A warning for numbers such as `01234`, which may be codes or only padded.
+    fn leading_zero(&self, words: &[Word]) -> Option<String> {
+        let word = words.iter().find(|word| number::is_padded(word.text.as_bytes()))?;
+        Some(format!(
+            "column {} was read as numbers, though {} has a leading zero: if it holds codes, name \
+             it in `categorical`",
+            excerpt(self.name),
+            excerpt(&word.text)
+        ))
     }
 
     /// Settles slots that are all deferred or missing.
-    pub fn settle_text(&self, slots: &[f64]) -> Result<Cells> {
+    fn settle_text(&self, slots: &[f64]) -> Result<Settled> {
         let scratch = Ledger::new(self.ledger.budget)?;
         let (words, codes) = self.gather(slots, &scratch)?;
         self.text(words, codes)
@@ -182,7 +221,7 @@ impl<O: Origin> Draft<'_, O> {
     }
 
     /// Merges the spellings of each level.
-    fn text(&self, words: Vec<Word>, mut codes: Vec<u32>) -> Result<Cells> {
+    fn text(&self, words: Vec<Word>, mut codes: Vec<u32>) -> Result<Settled> {
         self.ledger.charge(codes.len(), size_of::<u32>())?;
         let mut known = HashMap::<String, u32>::default();
         let mut levels = Vec::new();
@@ -207,7 +246,7 @@ impl<O: Origin> Draft<'_, O> {
         for code in codes.iter_mut().filter(|code| **code != MISSING) {
             *code = level_of[*code as usize];
         }
-        Ok(Cells::Text { levels, codes })
+        Ok(Cells::Text { levels, codes }.into())
     }
 
     fn placed(&self, error: Error, row: usize) -> Error {
@@ -248,6 +287,21 @@ fn meaning(text: &str, quoted: bool, notation: Notation) -> Meaning {
     }
 }
 
+/// Marks the words as flawed numbers if all have one unit. Two are too few to tell from `1A` and `2A`.
+fn flag_units(words: &mut [Word]) {
+    let is_word = |word: &Word| word.meaning == Meaning::Text;
+    let mut units = words.iter().filter(|word| is_word(word)).map(|word| number::unit(&word.text));
+    let Some(unit) = units.next().flatten() else { return };
+    if units.clone().all(|other| other == Some(unit)) && units.count() >= 2 {
+        for word in words.iter_mut().filter(|word| is_word(word)) {
+            word.meaning = Meaning::Flawed(
+                "a number with a unit: remove the unit from each cell, or name the column in \
+                 `categorical` or `exclude`",
+            );
+        }
+    }
+}
+
 /// Whether words outnumber numbers, both as cells and as distinct values. The second test keeps a
 /// column numeric when most of it is one placeholder, such as `?`.
 fn is_text(words: &[Word], slots: &[f64], parsed: usize) -> bool {
@@ -256,11 +310,6 @@ fn is_text(words: &[Word], slots: &[f64], parsed: usize) -> bool {
         words.iter().filter(|word| matches!(word.meaning, Meaning::Number(_) | Meaning::Flawed(_)))
     };
     let distinct_texts = texts().count();
-    let unit = texts().next().and_then(|word| number::unit(&word.text));
-    if distinct_texts > 2 && unit.is_some() && texts().all(|word| number::unit(&word.text) == unit)
-    {
-        return false;
-    }
     let text_cells: usize = texts().map(|word| word.count).sum();
     if text_cells <= parsed + numbers().map(|word| word.count).sum::<usize>() {
         return false;

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet, HashSetExt};
 use unicode_normalization::UnicodeNormalization;
 
-use super::cells::{Draft, Origin};
+use super::cells::{Draft, Origin, Settled};
 use super::ledger::Ledger;
 use super::{Choose, Kind, MAX_COLUMNS, MAX_ROWS, excerpt, slots, within};
 use crate::data::table::{Cells, Column, Table};
@@ -53,10 +53,10 @@ impl Header {
     }
 
     /// The table of a text format. `read_slots` makes a pass over the text for the given kinds.
-    pub fn read(
+    pub fn read<O: Origin>(
         self,
         rows: usize,
-        origin: &impl Origin,
+        origin: &O,
         ledger: &Ledger,
         read_slots: impl Fn(&[Kind]) -> Result<Vec<Vec<f64>>>,
     ) -> Result<Table> {
@@ -68,8 +68,8 @@ impl Header {
             let mut columns: Vec<_> = read_slots(&kinds)?.into_iter().enumerate().collect();
             columns.retain(|&(column, _)| kinds[column] != Kind::Skip);
             let settled = slots::map_columns(columns, rows, ledger.budget, |(column, slots)| {
-                let draft =
-                    Draft { name: &self.names[column], kind: kinds[column], origin, ledger };
+                let (name, kind) = (&self.names[column], kinds[column]);
+                let draft = Draft { name, kind, keeps_codes: O::HAS_TYPES, origin, ledger };
                 Ok((column, draft.try_settle(slots)?))
             })?;
             for (column, settled) in settled {
@@ -83,11 +83,12 @@ impl Header {
     }
 
     /// The table of `cells`, which has an entry for each column that is not skipped.
-    pub fn into_table(self, rows: usize, cells: Vec<Cells>) -> Result<Table> {
+    pub fn into_table(self, rows: usize, cells: Vec<Settled>) -> Result<Table> {
         let mut table = Table { rows, columns: Vec::new(), warnings: self.warnings };
         let used =
             self.names.into_iter().enumerate().filter(|name| self.kinds[name.0] != Kind::Skip);
-        for ((index, name), cells) in used.zip(cells) {
+        for ((index, name), Settled { cells, warning }) in used.zip(cells) {
+            table.warnings.extend(warning);
             if let Cells::Text { levels, .. } = &cells {
                 match (name.is_empty(), levels.first()) {
                     (true, None) => continue,

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 
 use bytes::Bytes;
 use futures_util::{FutureExt, stream};
+use memchr::memmem;
 use mime::Mime;
 use multer::Multipart;
 
@@ -18,10 +19,8 @@ struct Part {
 }
 
 pub fn open(body: Bytes, content_type: &str, limit: usize, budget: &Budget) -> Result<Envelope> {
-    // The parts are slices of multer's copy of the body.
-    let memory = budget.reserve(body.len())?;
     let [data, options] =
-        split(body, content_type).now_or_never().expect("the whole body is at hand")?;
+        split(body, content_type, budget).now_or_never().expect("the whole body is at hand")?;
     let data = data.ok_or_else(|| Error::option("data", "the form needs a `data` part"))?;
     let mut envelope = match options.filter(|part| !part.content.trim_ascii().is_empty()) {
         Some(part) => {
@@ -37,16 +36,39 @@ pub fn open(body: Bytes, content_type: &str, limit: usize, budget: &Budget) -> R
     if envelope.table.replace(data.into_table(limit, budget)?).is_some() {
         return Err(Error::option("table", "give either a `data` part or a `table`, not both"));
     }
-    envelope.memory.push(memory);
     Ok(envelope)
 }
 
-async fn split(body: Bytes, content_type: &str) -> Result<[Option<Part>; 2]> {
+/// Cuts the contents of the first two parts out of a form: what is left, and those contents.
+/// multer copies all that it is given, so it gets only the former to check and to parse.
+fn hollow(mut body: Bytes, boundary: &str) -> (Vec<Bytes>, Vec<Bytes>) {
+    let delimiter = format!("\r\n--{boundary}").into_bytes();
+    let next_content = |text: &[u8]| {
+        let head = memmem::find(text, &delimiter[2..])?;
+        let start = head + memmem::find(&text[head..], b"\r\n\r\n")? + 4;
+        Some((start, memmem::find(&text[start..], &delimiter)?))
+    };
+    let (mut shell, mut contents) = (Vec::new(), Vec::new());
+    while contents.len() < 2
+        && let Some((start, length)) = next_content(&body)
+    {
+        shell.push(body.split_to(start));
+        contents.push(body.split_to(length));
+    }
+    shell.push(body);
+    (shell, contents)
+}
+
+async fn split(body: Bytes, content_type: &str, budget: &Budget) -> Result<[Option<Part>; 2]> {
     let damaged = |error| unreadable(format!("the body is not a whole multipart form: {error}"));
     let boundary = multer::parse_boundary(content_type).map_err(damaged)?;
-    let mut form = Multipart::new(stream::iter([Ok::<_, Infallible>(body)]), boundary);
+    let (shell, contents) = hollow(body, &boundary);
+    let _memory = budget.reserve(shell.iter().map(Bytes::len).sum())?;
+    let shell = stream::iter(shell.into_iter().map(Ok::<_, Infallible>));
+    let mut form = Multipart::new(shell, boundary);
+    let mut contents = contents.into_iter();
     let mut parts = [None, None];
-    while let Some(mut field) = form.next_field().await.map_err(damaged)? {
+    while let Some(field) = form.next_field().await.map_err(damaged)? {
         let name = field.name().unwrap_or_default().to_owned();
         let Some(index) = ["data", "options"].iter().position(|&known| known == name) else {
             let detail = format!(
@@ -58,9 +80,10 @@ async fn split(body: Bytes, content_type: &str) -> Result<[Option<Part>; 2]> {
         let part = Part {
             media: field.content_type().cloned(),
             file_name: field.file_name().unwrap_or_default().to_ascii_lowercase(),
-            // A body that arrives in one piece leaves in one piece.
-            content: field.chunk().await.map_err(damaged)?.unwrap_or_default(),
+            content: contents.next().unwrap_or_default(),
         };
+        // This fails if the part has no end, and so was not cut out.
+        field.bytes().await.map_err(damaged)?;
         if parts[index].replace(part).is_some() {
             return Err(Error::option(&name, format!("the form has two `{name}` parts")));
         }

@@ -117,8 +117,22 @@ pub fn is_dressed(text: &str) -> bool {
         && bare.chars().all(|c| c.is_numeric() || c.is_whitespace() || ".,'’".contains(c))
 }
 
-/// The `kg` of `3.5 kg`.
+/// The `kg` of `3.5 kg`. A unit has no digits, so `09:00` and `2020Q1` have none.
 pub fn unit(text: &str) -> Option<&str> {
-    let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || "+-.,".contains(c));
-    (unit.len() < text.len() && !unit.is_empty()).then_some(unit)
+    let (amount, unit) = text.split_at(text.find(|c: char| !"0123456789+-.,".contains(c))?);
+    let is_number = Notation::Unknown.read(amount) != Reading::Word;
+    (is_number && !unit.contains(|c: char| c.is_ascii_digit())).then_some(unit)
+}
+
+/// Whether this is a whole number with a leading zero, such as `01234`.
+#[inline]
+pub fn is_padded(text: &[u8]) -> bool {
+    starts_padded(text) && text.iter().all(u8::is_ascii_digit)
+}
+
+/// Whether `text` starts with a zero and another digit. It is one comparison, since a branch on
+/// the zero alone would often be mispredicted.
+#[inline(always)]
+pub fn starts_padded(text: &[u8]) -> bool {
+    text.first_chunk().is_some_and(|&pair| matches!(u16::from_be_bytes(pair), 0x3030..=0x3039))
 }

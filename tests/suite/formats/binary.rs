@@ -41,6 +41,26 @@ fn less_usual_types_are_read_or_refused_by_name() {
 }
 
 #[test]
+fn strings_of_numbers_are_read_alike_from_json_and_parquet() {
+    for (strings, wanted, warnings) in [
+        (["01234", "10001", ""], json!(["01234", "10001", null]), 0),
+        (["1", "2.0", "NA"], json!(["1", "2", "NA"]), 0),
+        (["1", "2.5", "NA"], json!([1.0, 2.5, null]), 0),
+        (["008", "250.1", "9"], json!([8.0, 250.1, 9.0]), 1),
+    ] {
+        let array = Arc::new(arrow_array::StringArray::from(strings.to_vec()));
+        for table in [
+            read(PARQUET, parquet(array, WriterProperties::builder())),
+            read(JSON, json!({"table": {"a": strings}}).to_string()),
+            read(JSON, json!({"table": strings.map(|a| json!({"a": a}))}).to_string()),
+        ] {
+            assert_eq!(table.as_ref().unwrap().warnings.len(), warnings, "{strings:?}");
+            assert_eq!(shown(table), json!([["a", wanted]]));
+        }
+    }
+}
+
+#[test]
 fn plain_arrow_floats_are_not_copied() {
     let request = request("/fit", ARROW, fixture("pyarrow.arrows"));
     let body = request.body.clone();

@@ -84,6 +84,17 @@ fn a_form_carries_options_and_a_large_file() {
 }
 
 #[test]
+fn a_form_needs_no_memory_for_a_copy_of_its_file() {
+    let csv = "a,b\r\n\r\n".to_owned() + &format!("1,{}\r\n", "--X".repeat(1000)).repeat(1000);
+    let parts = form(&[("data", "a.csv", csv.as_bytes()), ("options", "", b"")]);
+    let body = [b"a preamble\r\n\r\n", &parts[..], b"\r\nan epilogue"].concat();
+    assert!(body.len() > 2 << 20);
+    let request = request("/fit", FORM, body);
+    let table = read_with(request, Dialect::default(), |_| Kind::Infer, &small_budget(1));
+    assert_eq!(table.unwrap().rows, 1000);
+}
+
+#[test]
 fn a_malformed_form_is_refused() {
     let data = ("data", "a.csv", &b"a\n1\n2\n"[..]);
     let whole = form(&[data]);
@@ -93,6 +104,7 @@ fn a_malformed_form_is_refused() {
     refused(read("multipart/form-data", whole), 400, &["boundary"]);
     refused(read(FORM, form(&[("options", "", b"{}")])), 422, &["`data`"]);
     refused(read(FORM, form(&[data, data])), 422, &["two"]);
+    refused(read(FORM, form(&[data, ("options", "", b"{}"), data])), 422, &["two"]);
     refused(read(FORM, form(&[data, ("target", "", b"a")])), 422, &["\"target\"", "`options`"]);
     refused(read(FORM, form(&[data, ("options", "", b"{a}")])), 400, &["`options`"]);
     refused(read(FORM, form(&[("data", "a.xlsx", b"PK")])), 415, &["CSV"]);

@@ -155,3 +155,43 @@ fn a_dialect_is_refused_for_other_formats() {
     let request = request("/fit", PARQUET, fixture("pandas.parquet"));
     refused(read_with(request, dialect, |_| Kind::Infer, &small_budget(1)), 422, &["`decimal`"]);
 }
+
+#[test]
+fn numbers_with_a_leading_zero_earn_a_warning() {
+    // Cells near the end of a file take another path than the rest.
+    let filler = "10001,0.5,0\n".repeat(10);
+    for cell in ["01234", "\"01234\"", " 01234 ", "0000001234"] {
+        for (above, below) in [("", &*filler), (&*filler, "")] {
+            let csv = format!("zip,b,c\n{above}{cell},00.5,0\n{below}");
+            let table = read(CSV, &*csv).unwrap();
+            let [warning] = &table.warnings[..] else { panic!("{csv}: {:?}", table.warnings) };
+            assert!(["\"zip\"", "01234", "`categorical`"].iter().all(|w| warning.contains(w)));
+            assert_eq!(shown(Ok(table))[0][1][above.lines().count()], json!(1234.0));
+            for kind in [Kind::Numbers, Kind::Text] {
+                assert!(read_as(CSV, &*csv, |_| kind).unwrap().warnings.is_empty());
+            }
+        }
+    }
+    assert_eq!(first("a\n\"01\"\n\"02\"\n"), json!([1.0, 2.0]));
+}
+
+#[test]
+fn times_quarters_and_ranges_are_not_numbers_with_a_unit() {
+    for levels in [
+        ["2020-01-01T00:00:00", "2020-02-01T00:00:00", "2020-03-01T00:00:00"],
+        ["09:00", "10:00", "11:00"],
+        ["2020Q1", "2021Q1", "2022Q1"],
+        ["1-5 years", "6-10 years", "11-20 years"],
+        ["1-Jan", "2-Jan", "3-Jan"],
+        ["1A", "2A", "1A"],
+    ] {
+        assert_eq!(first(&format!("a,b\n{},1\n", levels.join(",1\n"))), json!(levels));
+    }
+    refused(read(CSV, "a;b\n1 m²;1\n2,5 m²;1\n-3 m²;1\n"), 422, &["1 m²", "number with a unit"]);
+}
+
+#[test]
+fn a_file_whose_line_ends_were_stripped_is_told_so() {
+    refused(read(CSV, "a,b,c1,2.8,34,2.8,6"), 422, &["no line end", "--data-binary"]);
+    assert!(!refused(read(CSV, ""), 422, &["empty"]).detail.contains("curl"));
+}

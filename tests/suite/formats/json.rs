@@ -128,6 +128,24 @@ fn table_forms_give_the_same_table() {
 }
 
 #[test]
+fn strings_of_whole_numbers_are_numbers_beside_numbers_or_where_numbers_are_needed() {
+    let mixed = table(r#"{"zip": ["01234", 10001]}"#);
+    assert!(mixed.as_ref().unwrap().warnings[0].contains("`categorical`"));
+    assert_eq!(shown(mixed), json!([["zip", [1234.0, 10001.0]]]));
+    let needed = read_as(JSON, r#"{"table": {"a": ["01", "2"]}}"#, |_| Kind::Numbers);
+    assert_eq!(shown(needed), json!([["a", [1.0, 2.0]]]));
+    let y = open(r#"{"y": ["1", "2"]}"#).unwrap().row_fields.remove(0).1;
+    assert_eq!(shown_cells(&y), json!([1.0, 2.0]));
+}
+
+#[test]
+fn a_sparse_column_is_paid_for_as_it_is_stored() {
+    let matrix = enetd::data::Matrix::with_rows(1000);
+    assert_eq!(matrix.column_bytes(249), 249 * 12);
+    assert!(matrix.column_bytes(250) >= 1000 * 8);
+}
+
+#[test]
 fn a_malformed_table_is_refused() {
     refused(table(r#"{"a": [1, 2], "b": [1]}"#), 422, &["\"b\"", "1 rows"]);
     refused(table(r#"{"a": {"0": 1, "1": 2}, "b": {"1": 1, "0": 2}}"#), 422, &["labels"]);

@@ -11,7 +11,7 @@ use arrow_buffer::ScalarBuffer;
 use arrow_schema::{DataType, TimeUnit};
 
 use crate::data::table::Cells;
-use crate::wire::decode::cells::{Cell, Draft, Origin, count_missing};
+use crate::wire::decode::cells::{Cell, Draft, Origin, Settled, count_missing};
 use crate::wire::decode::ledger::Ledger;
 use crate::wire::decode::{Kind, excerpt, slots};
 use crate::{Error, Result};
@@ -45,31 +45,21 @@ fn is_text(data_type: &DataType) -> bool {
 
 impl Pieces<'_> {
     /// The column's cells. An array that is lent whole is paid for by the caller.
-    pub fn settle(&self, rows: usize, ledger: &Ledger) -> Result<Cells> {
+    pub fn settle(&self, rows: usize, ledger: &Ledger) -> Result<Settled> {
         let kind = if self.is_factor && self.kind == Kind::Infer { Kind::Text } else { self.kind };
         let boolean = *self.data_type == DataType::Boolean;
         if kind != Kind::Text && (boolean || self.data_type.is_numeric()) {
-            return self.numbers(rows, boolean, ledger);
+            return self.numbers(rows, boolean, ledger).map(Settled::from);
         }
         let origin = Spellers::new(&self.arrays, self.is_factor || is_text(self.data_type));
-        let draft = Draft { name: self.name, kind, origin: &origin, ledger };
+        let draft = Draft { name: self.name, kind, keeps_codes: true, origin: &origin, ledger };
         let slots = || {
             ledger.charge(rows, size_of::<f64>())?;
             let mut slots: Vec<f64> = (0..rows).map(slots::deferred).collect();
             self.mark_nulls(&mut slots);
             Ok(slots)
         };
-        match draft.settle(slots()?, slots)? {
-            // Whole numbers that were stored as text are codes, such as postcodes.
-            Cells::Numbers { values, missing, boolean: false }
-                if kind == Kind::Infer
-                    && missing < rows
-                    && values.iter().all(|value| value.is_nan() || value.fract() == 0.0) =>
-            {
-                draft.settle_text(&slots()?)
-            }
-            cells => Ok(cells),
-        }
+        draft.settle(slots()?, slots)
     }
 
     /// Whether [`Self::settle`] will use the array's own memory.

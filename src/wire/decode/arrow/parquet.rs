@@ -13,7 +13,8 @@ use parquet::file::metadata::ParquetStatisticsPolicy;
 
 use super::column::Pieces;
 use super::{damaged, declared, guarded};
-use crate::data::table::{Cells, Table};
+use crate::data::table::Table;
+use crate::wire::decode::cells::Settled;
 use crate::wire::decode::columns::Header;
 use crate::wire::decode::ledger::Ledger;
 use crate::wire::decode::slots::PIECE;
@@ -81,7 +82,7 @@ impl File {
         group: &[(usize, usize)],
         header: &Header,
         ledger: &Ledger,
-    ) -> Result<Vec<Cells>> {
+    ) -> Result<Vec<Settled>> {
         let scratch = Ledger::new(ledger.budget)?;
         for row_group in self.metadata.metadata().row_groups() {
             for &(_, leaf) in group {

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use memchr::memchr;
 
-use crate::wire::decode::scan;
+use crate::wire::decode::{number, scan};
 
 #[derive(Clone, Copy)]
 pub struct Lexer<'a> {
@@ -87,12 +87,16 @@ impl<'a> Lexer<'a> {
         self.ends_cell(end).then_some(Field { raw, quoted: true, end })
     }
 
-    /// The number that fills the cell at `at`, and the cell's end. It may miss one that is unusual.
+    /// The number that fills the cell at `at`, and the cell's end. It may miss one that is unusual,
+    /// and it leaves any with a leading zero.
     #[inline(always)]
     pub fn number(&self, at: usize, mark: u8) -> Option<(f64, usize)> {
         let quoted = self.text.get(at) == Some(&b'"');
         let start = if quoted { at + 1 } else { at };
         let (value, length) = scan::common_number(&self.text[start..], mark)?;
+        if number::starts_padded(&self.text[start..]) {
+            return None;
+        }
         let mut end = start + length;
         if quoted {
             end += (self.text[end] == b'"').then_some(1)?;

@@ -8,13 +8,19 @@ use self::lexer::Lexer;
 use super::cells::{Cell, Origin};
 use super::columns::{self, Header};
 use super::ledger::Ledger;
-use super::number::Notation;
+use super::number::{Notation, is_padded};
 use super::slots::{self, Block, PIECE};
 use super::{Choose, Dialect, Kind, line_number, unreadable};
 use crate::data::table::Table;
 use crate::{Error, Result};
 
 pub fn read(text: &[u8], dialect: Dialect, choose: Choose, ledger: &Ledger) -> Result<Table> {
+    if memchr::memchr2(b'\n', b'\r', text).is_none() && !text.trim_ascii().is_empty() {
+        return Err(Error::data(
+            "the table is empty: the file has no line end, and so no rows below its header. If \
+             curl sent it, use `--data-binary @FILE`, as `-d` strips line ends",
+        ));
+    }
     let layout = Layout::find(text, dialect, ledger.budget)?;
     let lexer = layout.lexer;
     let mut header = Header::new(names(&layout, ledger)?, choose)?;
@@ -95,7 +101,9 @@ impl File<'_> {
                 return Err(unclosed(lexer, at).at_row(row));
             }
             if kind != Kind::Skip {
-                let number = numeric.then(|| self.notation.plain(field.raw)).flatten();
+                let may_be_code = kind == Kind::Infer && is_padded(field.raw);
+                let number =
+                    (numeric && !may_be_code).then(|| self.notation.plain(field.raw)).flatten();
                 let other = if field.raw.is_empty() { f64::NAN } else { slots::deferred(at) };
                 part[index] = number.unwrap_or(other);
             }
@@ -127,6 +135,8 @@ impl File<'_> {
 }
 
 impl Origin for File<'_> {
+    const HAS_TYPES: bool = false;
+
     #[inline]
     fn cell(&self, at: usize) -> Result<Cell<'_>> {
         let field = self.lexer.field(at);

@@ -83,10 +83,10 @@ fn read_row_field(cursor: &mut Cursor, name: &str, ledger: &Ledger) -> Result<Ce
         _ => Kind::Numbers,
     };
     let start = *cursor;
-    let draft = Draft { name, kind, origin: &start, ledger };
+    let draft = Draft { name, kind, keeps_codes: false, origin: &start, ledger };
     let read_as_text = || Ok(table::read_column(&mut { start }, Kind::Text, ledger)?.slots);
     table::read_column(cursor, kind, ledger)
-        .and_then(|column| draft.settle(column.slots, read_as_text))
+        .and_then(|column| Ok(draft.settle(column.slots, read_as_text)?.cells))
         .map_err(|error| in_field(Error { column: None, ..error }, name))
 }
 

@@ -185,9 +185,7 @@ impl Entries {
                     kept_values.push(sum);
                 }
             }
-            // A column that is a quarter full is stored dense.
-            let stored = kept_rows.len();
-            ledger.charge(1, if 4 * stored >= rows { 8 * rows + 64 } else { 12 * stored })?;
+            ledger.charge(1, matrix.column_bytes(kept_rows.len()))?;
             matrix.push_sparse(&kept_rows, &kept_values);
         }
         Ok(matrix)

@@ -281,7 +281,12 @@ fn read_other_slot(cursor: &mut Cursor, kind: Kind) -> Result<f64> {
     match cursor.scalar()? {
         Some(cell) if !cell.quoted && *cell.text == *b"null" => return Ok(f64::NAN),
         Some(cell) if kind != Kind::Text => {
-            if let Some(value) = cursor.notation().plain(&cell.text) {
+            // A whole number in a string may be a code, which only its whole column can tell.
+            let may_be_code =
+                |value: f64| kind == Kind::Infer && cell.quoted && value.fract() == 0.0;
+            if let Some(value) = cursor.notation().plain(&cell.text)
+                && !may_be_code(value)
+            {
                 return Ok(value);
             }
         }
