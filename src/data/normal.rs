@@ -35,7 +35,7 @@ struct Entry {
 impl<'a> Normal<'a> {
     pub fn new(design: &'a Design, columns: &[usize], weights: &'a [f64]) -> Result<Self> {
         let (cost, budget) = (design.cost(columns), design.budget);
-        let count = task_count(2 * cost, cost / (32 * columns.len().max(1)));
+        let count = task_count(4 * cost, cost / (32 * columns.len().max(1)));
         let sparse_entries: usize =
             (columns.iter())
                 .map(|&column| {
