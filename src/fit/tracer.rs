@@ -61,6 +61,7 @@ impl<'a> Tracer<'a> {
             .budget
             .reserve_floats(Newton::TRAIL + count.min(LANES), problem.columns.len())?;
         let mut quadratic = Quadratic::new(problem, penalty, by_clarabel, &start.model)?;
+        quadratic.is_brief = count == 1;
         let features = problem.intercept();
         let is_tall = count == 1 && features <= 500 && problem.row_count >= 10 * features;
         let mut is_needed = vec![by_clarabel || features <= FEW_FEATURES || is_tall; features + 1];

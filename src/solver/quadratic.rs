@@ -53,6 +53,8 @@ pub struct Quadratic<'a> {
     pub penalty: &'a Penalty<'a>,
     /// Whether Clarabel proposes each answer, leaving the active-set method only to polish it.
     pub by_clarabel: bool,
+    /// Whether there is just one lambda, whose few rounds would not repay a wide Hessian.
+    pub is_brief: bool,
     /// The working set, in the order of admission.
     pub coordinates: Vec<usize>,
     /// Each of the problem's coordinates' place in the working set.
@@ -86,6 +88,7 @@ impl<'a> Quadratic<'a> {
             problem,
             penalty,
             by_clarabel,
+            is_brief: false,
             coordinates: Vec::new(),
             places: vec![None; problem.columns.len()],
             terms: Vec::new(),
@@ -137,8 +140,8 @@ impl<'a> Quadratic<'a> {
             .filter(|_| !self.problem.has_moments())
             .map(|rows| &rows.design);
         let implicit = data.filter(|design| {
-            let is_wide =
-                2 * support > 3 * design.rows() || self.by_clarabel && size > design.rows();
+            let is_wide = 2 * support > 3 * design.rows()
+                || (self.by_clarabel || self.is_brief) && size > design.rows();
             matches!(self.form, Form::Implicit(_))
                 || size > SMALL && (is_wide || size * size > 4 * design.cost(&self.coordinates))
         });

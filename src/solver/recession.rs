@@ -21,6 +21,9 @@ const FLAT: f64 = 1e-8;
 /// A direction whose variance is below this share of its columns' moves no row.
 const STILL: f64 = 1e-11;
 
+/// Pairs of a coordinate and its change, ascending.
+type Direction = Vec<(usize, f64)>;
+
 /// The directions in which a term lets a value go on for ever at no cost.
 fn rays(term: Term) -> Term {
     let ray = |bound: f64| if bound.is_finite() || term.is_penalised() { 0.0 } else { bound };
@@ -184,7 +187,7 @@ impl<'a> Recession<'a> {
         &self,
         held: &[f64],
         directions: [&Weights; 2],
-    ) -> Result<Option<[Vec<(usize, f64)>; 2]>> {
+    ) -> Result<Option<[Direction; 2]>> {
         let size = self.free.len();
         let _memory = self.problem.budget.reserve_floats(2 * size, size)?;
         let shift = |index: usize| STILL * self.problem.columns[self.free[index]].spread.powi(2);
