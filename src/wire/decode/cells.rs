@@ -77,7 +77,7 @@ enum Meaning {
 pub struct Draft<'a, O> {
     pub name: &'a str,
     pub kind: Kind,
-    /// Whether whole numbers that are all deferred strings are codes, such as postcodes.
+    /// Whether strings of whole numbers are always codes, such as postcodes.
     pub keeps_codes: bool,
     pub origin: &'a O,
     pub ledger: &'a Ledger<'a>,
@@ -135,7 +135,10 @@ impl<O: Origin> Draft<'_, O> {
             words.iter().map(|word| self.number(word, boolean)).collect::<Result<_>>()?;
         let present = || values.iter().filter(|value| !value.is_nan());
         let is_whole = present().count() > 0 && present().all(|value| value.fract() == 0.0);
-        if inferred && self.keeps_codes && parsed == 0 && !boolean && is_whole {
+        // Databases export quantities as JSON strings, so there it takes a leading zero to mark codes.
+        let warning = self.leading_zero(&words).filter(|_| inferred);
+        let are_codes = self.keeps_codes || O::HAS_TYPES && warning.is_some();
+        if inferred && are_codes && parsed == 0 && !boolean && is_whole {
             return self.text(words, codes).map(Some);
         }
         for (slot, &code) in slots.iter_mut().zip(&codes).filter(|(_, code)| **code != MISSING) {
@@ -143,7 +146,7 @@ impl<O: Origin> Draft<'_, O> {
         }
         let missing = count_missing(&slots);
         let cells = Cells::Numbers { values: slots.into(), missing, boolean };
-        Ok(Some(Settled { cells, warning: self.leading_zero(&words).filter(|_| inferred) }))
+        Ok(Some(Settled { cells, warning }))
     }
 
     /// A warning for numbers such as `01234`, which may be codes or only padded.

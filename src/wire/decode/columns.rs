@@ -69,7 +69,7 @@ impl Header {
             columns.retain(|&(column, _)| kinds[column] != Kind::Skip);
             let settled = slots::map_columns(columns, rows, ledger.budget, |(column, slots)| {
                 let (name, kind) = (&self.names[column], kinds[column]);
-                let draft = Draft { name, kind, keeps_codes: O::HAS_TYPES, origin, ledger };
+                let draft = Draft { name, kind, keeps_codes: false, origin, ledger };
                 Ok((column, draft.try_settle(slots)?))
             })?;
             for (column, settled) in settled {

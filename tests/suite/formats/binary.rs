@@ -44,7 +44,7 @@ fn less_usual_types_are_read_or_refused_by_name() {
 fn strings_of_numbers_are_read_alike_from_json_and_parquet() {
     for (strings, wanted, warnings) in [
         (["01234", "10001", ""], json!(["01234", "10001", null]), 0),
-        (["1", "2.0", "NA"], json!(["1", "2", "NA"]), 0),
+        (["01", "2", "NA"], json!(["01", "2", "NA"]), 0),
         (["1", "2.5", "NA"], json!([1.0, 2.5, null]), 0),
         (["008", "250.1", "9"], json!([8.0, 250.1, 9.0]), 1),
     ] {

@@ -132,6 +132,7 @@ fn strings_of_whole_numbers_are_numbers_beside_numbers_or_where_numbers_are_need
     let mixed = table(r#"{"zip": ["01234", 10001]}"#);
     assert!(mixed.as_ref().unwrap().warnings[0].contains("`categorical`"));
     assert_eq!(shown(mixed), json!([["zip", [1234.0, 10001.0]]]));
+    assert_eq!(shown(table(r#"{"age": ["31", "45"]}"#)), json!([["age", [31.0, 45.0]]]));
     let needed = read_as(JSON, r#"{"table": {"a": ["01", "2"]}}"#, |_| Kind::Numbers);
     assert_eq!(shown(needed), json!([["a", [1.0, 2.0]]]));
     let y = open(r#"{"y": ["1", "2"]}"#).unwrap().row_fields.remove(0).1;

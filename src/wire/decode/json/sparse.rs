@@ -54,7 +54,9 @@ pub fn read(cursor: &mut Cursor, ledger: &Ledger) -> Result<Matrix> {
     let count = values.len();
     let same_length = |name: &str, list: Vec<u32>| match list.len() {
         length if length == count => Ok(list),
-        length => Err(invalid(name, &format!("has {length} entries but `x.data` has {count}"))),
+        length => {
+            Err(invalid(name, &format!("has length {length} but `x.data` has length {count}")))
+        }
     };
     let first = same_length(index_fields[0], first)?;
     let (rows_of, columns_of) = match &*format {
@@ -143,7 +145,7 @@ fn expand(
     ledger: &Ledger,
 ) -> Result<Vec<u32>> {
     if pointers.len() != length + 1 {
-        let fault = format!("has {} entries but {length} {axis} need one more", pointers.len());
+        let fault = format!("has length {} but {length} {axis} need one more", pointers.len());
         return Err(invalid("indptr", &fault));
     }
     if pointers[0] != 0 || pointers[length] as usize != count || !pointers.is_sorted() {
