@@ -1,9 +1,14 @@
 //! What a job may spend: time, memory and cores.
 
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::{Code, Error, Result};
+
+/// The fewest numbers whose reading repays waking another core.
+pub(crate) const LEAST_TASK: usize = 100_000;
 
 /// Whoever runs a job and shares the machine between jobs.
 pub trait Host: Send + Sync {
@@ -86,11 +91,26 @@ impl Budget {
         self.reserve(rows.saturating_mul(columns).saturating_mul(size_of::<f64>()))
     }
 
+    /// [`Self::map`], but on this thread alone if the `cost` of all the items, in numbers read,
+    /// would not repay waking another.
+    pub fn map_costing<I, T>(
+        &self,
+        cost: usize,
+        items: I,
+        task: impl Fn(I::Item) -> Result<T> + Sync,
+    ) -> Result<Vec<T>>
+    where
+        I: ExactSizeIterator<Item: Send>,
+        T: Send,
+    {
+        if cost < 2 * LEAST_TASK { items.map(task).collect() } else { self.map(items, task) }
+    }
+
     /// Applies `task` to each item, on spare cores if there are any, and returns the results in
     /// order. On failure it returns the error of the earliest item, whatever the timing.
     pub fn map<I, T>(&self, items: I, task: impl Fn(I::Item) -> Result<T> + Sync) -> Result<Vec<T>>
     where
-        I: ExactSizeIterator + Send,
+        I: ExactSizeIterator<Item: Send>,
         T: Send,
     {
         let run = |item| self.check().and_then(|()| task(item));
@@ -98,14 +118,19 @@ impl Budget {
         if count < 2 {
             return items.map(run).collect();
         }
-        let waiting = Mutex::new(Some(items.enumerate()));
+        // This thread works from the front and helpers from the back, so that in repeated passes
+        // each core meets the data that its cache already holds.
+        let (waiting, caller) =
+            (Mutex::new(VecDeque::from_iter(items.enumerate())), thread::current().id());
+        let waiting = || waiting.lock().expect("no task runs under the lock");
         let finished = Mutex::new(Vec::with_capacity(count));
-        let next = || waiting.lock().ok()?.as_mut()?.next();
         self.host.share(count - 1, &|| {
+            let is_caller = thread::current().id() == caller;
+            let next = || if is_caller { waiting().pop_front() } else { waiting().pop_back() };
             while let Some((index, item)) = next() {
                 let result = run(item);
                 if result.is_err() {
-                    *waiting.lock().expect("no task runs under the lock") = None;
+                    waiting().retain(|&(other, _)| other < index);
                 }
                 finished.lock().expect("no task runs under the lock").push((index, result));
             }

@@ -19,6 +19,7 @@ impl Term {
         Self { l1: 0.0, l2: 0.0, lower, upper }
     }
 
+    #[inline(always)]
     pub fn scaled(self, lambda: f64) -> Self {
         Self { l1: lambda * self.l1, l2: lambda * self.l2, ..self }
     }
@@ -37,28 +38,40 @@ impl Term {
         self.lower == self.upper
     }
 
+    #[inline(always)]
     pub fn clamp(self, weight: f64) -> f64 {
-        weight.clamp(self.lower, self.upper)
+        clamp(weight, self.lower, self.upper)
     }
 
+    #[inline(always)]
     pub fn value(self, weight: f64) -> f64 {
         self.l1 * weight.abs() + 0.5 * self.l2 * weight * weight
     }
 
     /// Whether the term has a corner at `weight`: a bound, or the zero of an L1 penalty.
+    #[inline(always)]
     pub fn is_corner(self, weight: f64) -> bool {
         (weight == self.lower) | (weight == self.upper) | (weight == 0.0) & (self.l1 > 0.0)
     }
 
     /// The next corner from `weight` in the direction of `sign`. It may be infinite.
+    #[inline(always)]
     pub fn next_corner(self, weight: f64, sign: f64) -> f64 {
         let bound = select_unpredictable(sign > 0.0, self.upper, self.lower);
         let heads_for_zero = (self.l1 > 0.0) & (weight != 0.0) & ((weight > 0.0) != (sign > 0.0));
         select_unpredictable(heads_for_zero, self.clamp(0.0), bound)
     }
 
+    /// Where a move from `weight` to `target` ends, if it neither leaves a corner nor passes one.
+    #[inline(always)]
+    pub fn hold(self, weight: f64, target: f64) -> f64 {
+        let held = clamp(target, self.next_corner(weight, -1.0), self.next_corner(weight, 1.0));
+        select_unpredictable(self.is_corner(weight), weight, held)
+    }
+
     /// How fast the objective falls along this coordinate, given the loss's `gradient`, signed by
     /// the way to move. It is 0 at an optimum, and is the only test of optimality that there is.
+    #[inline(always)]
     pub fn descent(self, weight: f64, gradient: f64) -> f64 {
         let smooth = gradient + self.l2 * weight;
         let upward = smooth + self.l1.copysign(weight + 0.0);
@@ -70,11 +83,19 @@ impl Term {
     }
 
     /// The minimiser of the term plus a loss with this `gradient` and `curvature` at `weight`.
+    #[inline(always)]
     pub fn minimizer(self, weight: f64, gradient: f64, curvature: f64) -> f64 {
         let pull = curvature * weight - gradient;
-        let excess = pull - pull.clamp(-self.l1, self.l1);
-        self.clamp(if excess == 0.0 { 0.0 } else { excess / (curvature + self.l2) })
+        let excess = pull - clamp(pull, -self.l1, self.l1);
+        self.clamp(select_unpredictable(excess == 0.0, 0.0, excess / (curvature + self.l2)))
     }
+}
+
+/// `f64::clamp` without the check of its bounds, which keeps loops from vectorising.
+#[inline(always)]
+fn clamp(value: f64, lower: f64, upper: f64) -> f64 {
+    let value = if value < lower { lower } else { value };
+    if value > upper { upper } else { value }
 }
 
 /// Everything but the loss, for a loss of D/(2S).
@@ -84,10 +105,16 @@ pub struct Penalty<'a> {
     pub terms: Vec<Term>,
     /// Each coordinate's L1 weight if the penalty were all L1.
     pub strengths: Vec<f64>,
+    /// The `l1` of each term, side by side for scans.
+    pub l1: Vec<f64>,
     pub constraints: &'a [Constraint],
 }
 
-impl Penalty<'_> {
+impl<'a> Penalty<'a> {
+    pub fn new(terms: Vec<Term>, strengths: Vec<f64>, constraints: &'a [Constraint]) -> Self {
+        Self { l1: terms.iter().map(|term| term.l1).collect(), terms, strengths, constraints }
+    }
+
     /// The rules under which the top of the grid is found: penalised weights are held at 0, and
     /// neither constraints nor bounds that leave out 0 apply.
     pub fn unpenalised_only(&self) -> Self {
@@ -96,7 +123,7 @@ impl Penalty<'_> {
             false => term.around_zero(),
         };
         let terms = self.terms.iter().zip(&self.strengths).map(term).collect();
-        Self { terms, strengths: self.strengths.clone(), constraints: &[] }
+        Self::new(terms, self.strengths.clone(), &[])
     }
 
     /// Whether the constraints fix the L1 term, by fixing the sum of weights that cannot change sign.

@@ -46,13 +46,24 @@ impl Dataset {
 
     /// A copy of the strictly ascending rows `kept`. Imputed cells keep their values.
     pub fn select_rows(&self, kept: &[u32]) -> Self {
+        self.with_features(kept, self.x.select_rows(kept))
+    }
+
+    /// [`Self::select_rows`] for several sets, in one pass over the features.
+    pub fn select_row_sets(&self, sets: &[&[u32]]) -> Vec<Self> {
+        let features = sets.iter().zip(self.x.select_row_sets(sets));
+        features.map(|(kept, x)| self.with_features(kept, x)).collect()
+    }
+
+    /// The rows `kept`, whose features are `x`.
+    fn with_features(&self, kept: &[u32], x: Matrix) -> Self {
         let renumber = |row| kept.binary_search(row).ok().map(|new| new as u32);
         let imputed = self.imputed.iter().map(|imputed| Imputed {
             column: imputed.column,
             rows: imputed.rows.iter().filter_map(renumber).collect(),
         });
         Self {
-            x: self.x.select_rows(kept),
+            x,
             y: gather(&self.y, kept),
             weights: self.weights.as_deref().map(|weights| gather(weights, kept)),
             offset: self.offset.as_deref().map(|offset| gather(offset, kept)),

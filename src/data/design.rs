@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Dataset;
 use super::kernels::{self, Shifted};
 use super::matrix::{Column, Matrix};
+use crate::budget::LEAST_TASK;
 use crate::{Budget, Error, Result};
 
 /// Pairs of a column and its nonzero weight.
@@ -17,10 +18,11 @@ pub fn weight_of(weights: &Weights, column: usize) -> f64 {
 
 /// A sparse entry costs about as much as this many dense ones.
 const SPARSE_COST: usize = 4;
-/// The fewest dense entries that repay waking another core.
-const ENTRIES_PER_TASK: usize = 200_000;
 /// Squares of larger or smaller magnitudes, and their products, would leave the range of `f64`.
 const MAGNITUDES: Range<f64> = 1e-75..1e75;
+
+/// Sums about a point within this many variances of the mean, squared, lose about a digit.
+pub(super) const NEAR: f64 = 15.0;
 
 /// The features, then a column of ones, then `y − offset`. Dense columns can be shifted.
 pub struct Design<'a> {
@@ -30,6 +32,7 @@ pub struct Design<'a> {
     shifts: Vec<f64>,
     /// The mean cost of a column, in dense entries.
     pub(super) column_cost: usize,
+    has_sparse_columns: bool,
     pub(super) budget: &'a Budget,
 }
 
@@ -60,7 +63,7 @@ pub(super) fn exact_sum(a: f64, b: f64) -> (f64, f64) {
 /// How many tasks to cut `cost` into. It depends on the work alone, so that the order of
 /// additions, and with it every digit of the answer, is the same however many cores are free.
 pub fn task_count(cost: usize, most: usize) -> usize {
-    1 << (cost / ENTRIES_PER_TASK).min(most).clamp(1, 16).ilog2()
+    1 << (cost / LEAST_TASK).min(most).clamp(1, 16).ilog2()
 }
 
 /// Cuts `range` into pieces of `size`.
@@ -81,7 +84,9 @@ impl<'a> Design<'a> {
         let x = &data.x;
         let cost = x.entries() + (SPARSE_COST - 1) * x.sparse_entries() + x.rows();
         let (ones, shifts) = (vec![1.0; x.rows()], vec![0.0; x.columns() + 2]);
-        Self { x, ones, response, shifts, column_cost: cost.div_ceil(x.columns() + 1), budget }
+        let (column_cost, has_sparse_columns) =
+            (cost.div_ceil(x.columns() + 1), x.sparse_entries() > 0);
+        Self { x, ones, response, shifts, column_cost, has_sparse_columns, budget }
     }
 
     pub fn rows(&self) -> usize {
@@ -91,6 +96,10 @@ impl<'a> Design<'a> {
     /// How many numbers the features store.
     pub fn entries(&self) -> usize {
         self.x.entries()
+    }
+
+    pub(super) fn has_sparse_columns(&self) -> bool {
+        self.has_sparse_columns
     }
 
     /// The index of the column `y − offset`.
@@ -158,6 +167,16 @@ impl<'a> Design<'a> {
         (first, second)
     }
 
+    /// The weighted product of a column with `vector`.
+    pub fn weighted_product(&self, column: usize, weights: &[f64], vector: &[f64]) -> f64 {
+        if let Column::Dense(values) = self.column(column) {
+            return kernels::weighted_dot(self.shifted(column, values), weights, vector);
+        }
+        let mut product = 0.0;
+        self.for_each_entry(column, |row, value| product += value * weights[row] * vector[row]);
+        product
+    }
+
     /// Summarises each feature and then the response, under row weights that sum to 1.
     pub fn summaries(&self, shares: &[f64]) -> Result<Vec<Summary>> {
         let summarize = |index: usize| {
@@ -169,7 +188,9 @@ impl<'a> Design<'a> {
                         Summary::about(shift, kernels::sums(Shifted { values, shift }, shares))
                     };
                     // Starting from one of its values gives a constant column a variance of exactly 0.
-                    about(about(values[0]).mean)
+                    let rough = about(values[0]);
+                    let is_near = (rough.mean - values[0]).powi(2) <= NEAR * rough.variance;
+                    if is_near { rough } else { about(rough.mean) }
                 }
             };
             self.check_magnitude(column, summary).map(|()| summary)

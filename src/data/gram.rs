@@ -2,19 +2,22 @@
 
 use std::ops::Range;
 
-use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::reborrow::ReborrowMut;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 
 use super::design::{Design, Weights, pieces, task_count};
-use super::kernels::{self, Shifted};
+use super::kernels::{LANES, Shifted, vectorized};
 use super::matrix::Column;
+use super::packed::{BLOCK, Packed};
 use super::sparse_gram::Mixed;
+use super::tiles;
 use crate::{Budget, Result};
 
 /// How many rows or columns are copied out for one matrix product.
-const DEPTH: usize = 256;
+const DEPTH: usize = 512;
+/// The most rows of the result between checks of the budget.
+const LARGEST_PANEL: usize = 1024;
 /// A matrix product does about this many multiplications in the time that reading an entry takes.
 pub const PRODUCT_SPEEDUP: usize = 12;
 
@@ -64,24 +67,43 @@ impl Design<'_> {
                 }
             }
         }
-        let _memory = self.budget.reserve_floats(2 * DEPTH, self.rows())?;
-        let mut plain = Mat::zeros(self.rows(), DEPTH.min(dense.len()));
-        let mut scaled = plain.clone();
-        for group in dense.chunks(DEPTH) {
-            self.budget.check()?;
-            for (index, &(column, factor)) in group.iter().enumerate() {
-                let copies =
-                    plain.col_as_slice_mut(index).iter_mut().zip(scaled.col_as_slice_mut(index));
-                for ((plain, scaled), value) in copies.zip(column.values) {
-                    *plain = value - column.shift;
-                    *scaled = factor * *plain;
-                }
-            }
-            let (left, right) = (plain.subcols(0, group.len()), scaled.subcols(0, group.len()));
-            add_lower_product(kernel.rb_mut(), left, right.transpose(), 1.0);
+        let rows = self.rows();
+        let tasks = task_count(dense.len() * rows * rows / PRODUCT_SPEEDUP, dense.len() / rows);
+        if tasks == 1 {
+            return add_outer_products(&dense, kernel, self.budget);
         }
+        let _memory = self.budget.reserve_floats(tasks * rows, rows)?;
+        let parts = self.budget.map(dense.chunks(dense.len().div_ceil(tasks)), |columns| {
+            let mut part = Mat::zeros(rows, rows);
+            add_outer_products(columns, part.as_mut(), self.budget).map(|()| part)
+        })?;
+        kernel += total(parts);
         Ok(())
     }
+}
+
+fn add_outer_products(
+    columns: &[(Shifted, f64)],
+    mut kernel: MatMut<f64>,
+    budget: &Budget,
+) -> Result<()> {
+    let _memory = budget.reserve_floats(2 * BLOCK, kernel.nrows())?;
+    let mut plain = Mat::zeros(kernel.nrows(), BLOCK.min(columns.len()));
+    let mut scaled = plain.clone();
+    for group in columns.chunks(BLOCK) {
+        budget.check()?;
+        for (index, &(column, factor)) in group.iter().enumerate() {
+            let copies =
+                plain.col_as_slice_mut(index).iter_mut().zip(scaled.col_as_slice_mut(index));
+            for ((plain, scaled), value) in copies.zip(column.values) {
+                *plain = value - column.shift;
+                *scaled = factor * *plain;
+            }
+        }
+        let (left, right) = (plain.subcols(0, group.len()), scaled.subcols(0, group.len()));
+        add_lower_product(kernel.rb_mut(), left, right.transpose(), 1.0);
+    }
+    Ok(())
 }
 
 /// Adds the lower triangle of `factor·left·right` to `sum`.
@@ -101,17 +123,21 @@ fn dense_gram(
     if new == 0 {
         return Ok(Mat::zeros(all, 0));
     }
-    let cost_per_row = all + all * new / PRODUCT_SPEEDUP;
+    let cost_per_row = all + (all + first_new) * new / PRODUCT_SPEEDUP;
     let tasks = task_count(rows * cost_per_row, rows / (4 * all).max(DEPTH));
-    let panels = if tasks > 1 { 1 } else { task_count(DEPTH.min(rows) * cost_per_row, all / 128) };
-    let _memory = budget.reserve_floats(tasks * all, new + DEPTH)?;
-    let parts = budget.map(pieces(0..rows, rows.div_ceil(tasks)), |task| {
+    let panels = if tasks > 1 { 1 } else { task_count(DEPTH.min(rows) * cost_per_row, all / 32) };
+    let _memory = budget.reserve_floats(tasks * new, all + 2 * DEPTH)?;
+    let task_rows = rows.div_ceil(tasks).next_multiple_of(LANES);
+    let parts = budget.map(pieces(0..rows, task_rows), |task| {
+        let depth = task.len().div_ceil(task.len().div_ceil(DEPTH)).next_multiple_of(LANES);
         let mut gram = Mat::zeros(all, new);
-        // The spare rows keep the columns from all falling on the same cache sets.
-        let mut packed = Mat::zeros(DEPTH.min(task.len()) + kernels::LANES, all);
-        for rows in pieces(task, DEPTH) {
-            pack(columns, rows.clone(), weights, &mut packed);
-            add_panels(packed.subrows(0, rows.len()), gram.as_mut(), panels, budget)?;
+
+        let mut packed = Packed::new(depth, new);
+        for rows in pieces(task, depth) {
+            let part =
+                |&Shifted { values, shift }| Shifted { values: &values[rows.clone()], shift };
+            let part: Vec<Shifted> = columns.iter().map(part).collect();
+            add_gram(&part, &weights[rows], &mut packed, gram.as_mut(), panels, budget)?;
         }
         Ok(gram)
     })?;
@@ -127,67 +153,67 @@ pub(super) fn total(mut parts: Vec<Mat<f64>>) -> Mat<f64> {
     sum
 }
 
-/// Copies `rows` of each column, shifted and scaled by the root of the weights.
-fn pack(columns: &[Shifted], rows: Range<usize>, weights: &[f64], packed: &mut Mat<f64>) {
-    kernels::vectorized(
-        #[inline(always)]
-        || {
-            let mut roots = [0.0; DEPTH];
-            roots
-                .iter_mut()
-                .zip(&weights[rows.clone()])
-                .for_each(|(root, weight)| *root = weight.sqrt());
-            for (index, &Shifted { values, shift }) in columns.iter().enumerate() {
-                let scaled = values[rows.clone()].iter().zip(&roots);
-                for (copy, (value, root)) in packed.col_as_slice_mut(index).iter_mut().zip(scaled) {
-                    *copy = (value - shift) * root;
-                }
-            }
-        },
-    );
-}
-
-/// Adds the products of the packed columns with the last of them, leaving out mirror images.
-fn add_panels(
-    packed: MatRef<f64>,
-    mut gram: MatMut<f64>,
+/// Adds the weighted products of all `columns` with the last of them, leaving out mirror images.
+/// Only those last are copied, into `packed`.
+fn add_gram(
+    columns: &[Shifted],
+    weights: &[f64],
+    packed: &mut Packed,
+    gram: MatMut<f64>,
     panels: usize,
     budget: &Budget,
 ) -> Result<()> {
-    let (all, first_new) = (gram.nrows(), gram.nrows() - gram.ncols());
-    let size = all.div_ceil(panels);
-    let mut tasks = Vec::new();
-    for panel in pieces(0..first_new, size).chain(pieces(first_new..all, size)) {
-        let (products, rest) = gram.split_at_row_mut(panel.len());
-        tasks.push((panel, products));
-        gram = rest;
+    let (old, new) = columns.split_at(gram.nrows() - gram.ncols());
+    let (border, corner) = gram.split_at_row_mut(old.len());
+    let size = columns.len().div_ceil(panels);
+    if !old.is_empty() {
+        packed.fill(new, weights);
+        let vectors: Vec<_> =
+            (0..new.len()).map(|at| &packed.column(at)[..weights.len()]).collect();
+        in_panels(border, size, budget, |rows, mut products| {
+            for (block, vectors) in pieces(0..new.len(), BLOCK).zip(vectors.chunks(BLOCK)) {
+                let mut sums =
+                    column_slices(products.rb_mut().subcols_mut(block.start, block.len()));
+                tiles::cross(&old[rows.clone()], vectors, |vector, first, products| {
+                    tiles::accumulate(&mut sums[vector][first..], products)
+                });
+            }
+        })?;
     }
-    let add = |(panel, mut products): (Range<usize>, MatMut<f64>)| {
-        let left = packed.subcols(panel.start, panel.len());
-        let whole = panel.start.checked_sub(first_new).unwrap_or(all - first_new);
-        let right = packed.subcols(first_new, whole);
-        matmul(
-            products.rb_mut().subcols_mut(0, whole),
-            Accum::Add,
-            left.transpose(),
-            right,
-            1.0,
-            Par::Seq,
-        );
-        if panel.start >= first_new {
-            add_lower_product(
-                products.subcols_mut(whole, panel.len()),
-                left.transpose(),
-                left,
-                1.0,
-            );
-        }
-        budget.check()
+    let roots: Vec<f64> = vectorized(
+        #[inline(always)]
+        || weights.iter().map(|weight| weight.sqrt()).collect(),
+    );
+    packed.fill(new, &roots);
+    in_panels(corner, size, budget, |rows, products| {
+        packed.add_lower(rows, &mut column_slices(products), new);
+    })
+}
+
+/// Calls `work` on each panel of `size` rows, on spare cores.
+fn in_panels(
+    mut matrix: MatMut<f64>,
+    size: usize,
+    budget: &Budget,
+    work: impl Fn(Range<usize>, MatMut<f64>) + Sync,
+) -> Result<()> {
+    let mut panels = Vec::new();
+    for rows in pieces(0..matrix.nrows(), size.min(LARGEST_PANEL).next_multiple_of(Packed::TILE)) {
+        let (panel, rest) = matrix.split_at_row_mut(rows.len());
+        panels.push((rows, panel));
+        matrix = rest;
+    }
+    let work = |(rows, panel)| {
+        work(rows, panel);
+        Ok(())
     };
-    match panels {
-        1 => tasks.into_iter().try_for_each(add),
-        _ => budget.map(tasks.into_iter().rev(), add).map(drop),
-    }
+    budget.map(panels.into_iter().rev(), work).map(drop)
+}
+
+/// The columns of a matrix that is stored by column.
+fn column_slices(matrix: MatMut<'_, f64>) -> Vec<&mut [f64]> {
+    let columns = matrix.col_iter_mut().filter_map(|column| column.try_as_col_major_mut());
+    columns.map(|column| column.as_slice_mut()).collect()
 }
 
 /// Copies the lower triangle to the upper, in tiles that fit the cache.

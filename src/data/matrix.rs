@@ -140,19 +140,42 @@ impl Matrix {
         }
     }
 
-    /// A copy of the strictly ascending rows `kept`.
-    pub fn select_rows(&self, kept: &[u32]) -> Self {
+    /// A copy of each set of strictly ascending rows. They are all taken in one pass over a column.
+    pub fn select_row_sets(&self, sets: &[&[u32]]) -> Vec<Self> {
+        let is_dense = |storage: &&Storage| matches!(storage, Storage::Dense(_));
+        let dense_columns = self.columns.iter().filter(is_dense).count();
+        // One buffer is quicker to make, and to read, than one for each column.
+        let mut buffers: Vec<_> =
+            sets.iter().map(|kept| Vec::with_capacity(kept.len() * dense_columns)).collect();
+        for storage in &self.columns {
+            if let Storage::Dense(values) = storage {
+                let values = &values[..];
+                for (buffer, kept) in buffers.iter_mut().zip(sets) {
+                    buffer.extend(kept.iter().map(|&row| values[row as usize]));
+                }
+            }
+        }
+        let complete =
+            |(buffer, kept): (Vec<f64>, &&[u32])| self.with_sparse_rows(kept, buffer.into());
+        buffers.into_iter().zip(sets).map(complete).collect()
+    }
+
+    /// The rows `kept`, given those of the `dense` columns.
+    fn with_sparse_rows(&self, kept: &[u32], dense: ScalarBuffer<f64>) -> Self {
         const DROPPED: u32 = u32::MAX;
         let mut new_row = Vec::new();
         if !self.sparse_rows.is_empty() {
             new_row.resize(self.rows, DROPPED);
             (0..).zip(kept).for_each(|(new, &old)| new_row[old as usize] = new);
         }
-        let mut selected = Self::with_rows(kept.len());
+        let (mut selected, mut taken) = (Self::with_rows(kept.len()), 0);
         let mut entries = (Vec::new(), Vec::new());
         for column in 0..self.columns() {
             match self.column(column) {
-                Column::Dense(values) => selected.push_dense(gather(values, kept)),
+                Column::Dense(_) => {
+                    selected.push_dense(dense.slice(taken, kept.len()));
+                    taken += kept.len();
+                }
                 Column::Sparse(rows, values) => {
                     let renumbered = rows.iter().map(|&row| new_row[row as usize]);
                     entries.0.clear();
@@ -164,6 +187,11 @@ impl Matrix {
             }
         }
         selected
+    }
+
+    /// A copy of the strictly ascending rows `kept`.
+    pub fn select_rows(&self, kept: &[u32]) -> Self {
+        self.select_row_sets(&[kept]).remove(0)
     }
 
     /// A column with its zeros written out.

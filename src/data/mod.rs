@@ -9,10 +9,12 @@ mod matrix;
 mod moments;
 pub mod names;
 pub(crate) mod normal;
+mod packed;
 mod precise;
 mod products;
 mod sparse_gram;
 pub mod table;
+pub(crate) mod tiles;
 
 pub use dataset::{Dataset, Imputed};
 pub use matrix::Matrix;

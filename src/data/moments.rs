@@ -1,11 +1,14 @@
 //! Mergeable sums that hold all that least squares needs of the rows.
 
+use faer::Mat;
 use ndarray::Array2;
 
 use super::Dataset;
 use super::design::{Design, Summary, Weights, exact_sum};
-use super::kernels::{self, LANES};
+use super::kernels::LANES;
 use super::matrix::Column;
+use super::products::{columns_mut, interleave};
+use super::tiles;
 use crate::{Budget, Error, Result};
 
 /// How many rows give the first guess at a mean.
@@ -97,6 +100,27 @@ impl Moments {
         Self::of(&data.select_rows(rows), budget)
     }
 
+    /// [`Self::of_rows`] for each of `sets`. Scattered rows take as long to read as all the rows do,
+    /// so a quarter of the sets are read together.
+    pub(crate) fn of_row_sets(
+        data: &Dataset,
+        sets: &[Vec<u32>],
+        budget: &Budget,
+    ) -> Result<Vec<Self>> {
+        let reduce = |sets: &[Vec<u32>]| {
+            let sets: Vec<&[u32]> = sets.iter().map(Vec::as_slice).collect();
+            let rows: usize = sets.iter().map(|rows| rows.len()).sum();
+            let _memory = budget.reserve(
+                data.bytes().div_ceil(data.rows()) * rows + sets.len() * 32 * data.x.columns(),
+            )?;
+            data.select_row_sets(&sets)
+                .iter()
+                .map(|rows| Self::of(rows, budget))
+                .collect::<Result<Vec<_>>>()
+        };
+        Ok(budget.map(sets.chunks(sets.len().div_ceil(4)), reduce)?.into_iter().flatten().collect())
+    }
+
     /// The number of features.
     pub fn features(&self) -> usize {
         self.means.len() - 1
@@ -144,25 +168,20 @@ impl Moments {
     /// For up to [`LANES`] models, the centred cross-products of each column with the model's
     /// residual, which is its prediction less the response.
     pub(crate) fn residual_products(&self, models: &[&Weights]) -> Vec<Vec<f64>> {
-        let size = self.means.len();
-        let terms = |lane: usize| models[lane].iter().copied().chain([(self.features(), -1.0)]);
-        if size < 64 || models.iter().map(|model| model.len()).sum::<usize>() < 2 * size {
-            let of_model = |lane| {
-                let mut products = vec![0.0; size];
-                kernels::add_columns(
-                    &mut products,
-                    terms(lane).map(|(a, weight)| (self.products(a).into(), weight)),
-                );
-                products
-            };
-            return (0..models.len()).map(of_model).collect();
+        match models.len() {
+            1 => self.mix_residuals::<1>(models),
+            ..=4 => self.mix_residuals::<4>(models),
+            _ => self.mix_residuals::<LANES>(models),
         }
-        let (mut weights, mut products) = (vec![[0.0; LANES]; size], vec![[0.0; LANES]; size]);
-        (0..models.len())
-            .for_each(|lane| terms(lane).for_each(|(a, weight)| weights[a][lane] = weight));
-        let columns: Vec<_> = (0..size).map(|a| (a, self.products(a).into())).collect();
-        kernels::add_products(&columns, &weights, &mut products);
-        kernels::separate(&products, models.len())
+    }
+
+    fn mix_residuals<const N: usize>(&self, models: &[&Weights]) -> Vec<Vec<f64>> {
+        let terms = interleave::<N>(models).into_iter().chain([(self.features(), [-1.0; N])]);
+        let columns: Vec<_> =
+            terms.map(|(a, weights)| (self.products(a).into(), weights)).collect();
+        let mut products = Mat::zeros(self.means.len(), N);
+        tiles::mix(&mut columns_mut(&mut products, self.means.len()), &columns);
+        (0..models.len()).map(|lane| products.col_as_slice(lane).to_vec()).collect()
     }
 
     /// The centred sum of squares of that residual, given those products.

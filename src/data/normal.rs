@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::design::{Design, pieces, task_count};
 use super::kernels::{self, Shifted};
 use super::matrix::Column;
+use super::tiles;
 use crate::budget::Reservation;
 use crate::{Budget, Result};
 
@@ -83,7 +84,10 @@ impl Band<'_> {
         self.for_each_entry(|row, place, value| image[row] += value * vector[place]);
         image.iter_mut().zip(self.weights).for_each(|(entry, weight)| *entry *= weight);
         self.for_each_entry(|row, place, value| products[place] += value * image[row]);
-        kernels::add_products::<1>(&self.dense, image.as_chunks().0, products.as_chunks_mut().0);
+        let dense: Vec<Shifted> = self.dense.iter().map(|entry| entry.1).collect();
+        tiles::cross(&dense, &[&image], |_, first, found| {
+            self.dense[first..].iter().zip(found).for_each(|(entry, sum)| products[entry.0] += sum);
+        });
         products
     }
 

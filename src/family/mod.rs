@@ -88,23 +88,40 @@ impl Family {
     }
 
     pub(crate) fn expand(self, y: &[f64], link: &[f64]) -> Expansion {
+        let [mut loss, mut slope, mut curvature] = [(); 3].map(|()| vec![0.0; y.len()]);
+        let results = loss.iter_mut().zip(&mut slope).zip(&mut curvature);
+        let rows = y.iter().zip(link).zip(results).map(|((&y, &link), places)| (y, link, places));
+        self.expand_each(y, rows, |((loss, slope), curvature), at| {
+            [*loss, *slope, *curvature] = at
+        });
+        Expansion { loss, slope, curvature }
+    }
+
+    /// For each of `rows`, which holds a response from `y`, a linear predictor and a place, calls
+    /// `store` with that place and the three numbers of an [`Expansion`]. What `store` ignores is
+    /// never computed.
+    #[inline(always)]
+    pub(crate) fn expand_each<P>(
+        self,
+        y: &[f64],
+        rows: impl Iterator<Item = (f64, f64, P)>,
+        store: impl Fn(P, [f64; 3]),
+    ) {
+        let has_proportions = || {
+            vectorized(
+                #[inline(always)]
+                || y.iter().fold(false, |any, &y| any | (y * (1.0 - y) > 0.0)),
+            )
+        };
         match (self, self.power()) {
-            (Self::Gaussian, _) => expand_rows(y, link, gaussian),
-            (_, None) => {
-                let mut expansion = expand_rows(y, link, binomial);
-                // A proportion cannot be predicted perfectly, and the deviance does not count that.
-                if y.iter().fold(false, |any, &y| any | (y * (1.0 - y) > 0.0)) {
-                    for (loss, &y) in expansion.loss.iter_mut().zip(y) {
-                        *loss += y * ln(y) + (1.0 - y) * ln(1.0 - y);
-                    }
-                }
-                expansion
-            }
-            (_, Some(1.0)) => expand_rows(y, link, poisson),
-            (_, Some(2.0)) => expand_rows(y, link, gamma),
+            (Self::Gaussian, _) => expand_rows(rows, store, gaussian),
+            (_, None) if has_proportions() => expand_rows(rows, store, proportion),
+            (_, None) => expand_rows(rows, store, binomial),
+            (_, Some(1.0)) => expand_rows(rows, store, poisson),
+            (_, Some(2.0)) => expand_rows(rows, store, gamma),
             (_, Some(power)) => expand_rows(
-                y,
-                link,
+                rows,
+                store,
                 #[inline(always)]
                 |y, link| tweedie(power, y, link),
             ),
@@ -180,18 +197,20 @@ impl Family {
     }
 }
 
-fn expand_rows(y: &[f64], link: &[f64], unit: impl Fn(f64, f64) -> [f64; 3]) -> Expansion {
-    let [mut loss, mut slope, mut curvature] = [(); 3].map(|()| vec![0.0; y.len()]);
+#[inline(always)]
+fn expand_rows<P>(
+    rows: impl Iterator<Item = (f64, f64, P)>,
+    store: impl Fn(P, [f64; 3]),
+    unit: impl Fn(f64, f64) -> [f64; 3],
+) {
     vectorized(
         #[inline(always)]
         || {
-            let results = loss.iter_mut().zip(&mut slope).zip(&mut curvature);
-            for (((loss, slope), curvature), (&y, &link)) in results.zip(y.iter().zip(link)) {
-                [*loss, *slope, *curvature] = unit(y, link);
+            for (y, link, place) in rows {
+                store(place, unit(y, link));
             }
         },
     );
-    Expansion { loss, slope, curvature }
 }
 
 #[inline(always)]
@@ -209,6 +228,13 @@ fn binomial(y: f64, link: f64) -> [f64; 3] {
     let (surprise, sign) = if link < 0.0 { (y, 1.0) } else { (1.0 - y, -1.0) };
     let ln_total = ln(total) + (odds - (total - 1.0)) * likely;
     [ln_total + surprise * link.abs(), sign * (unlikely - surprise), likely * unlikely]
+}
+
+/// A proportion cannot be predicted perfectly, and the deviance does not count that.
+#[inline(always)]
+fn proportion(y: f64, link: f64) -> [f64; 3] {
+    let [loss, slope, curvature] = binomial(y, link);
+    [loss + (y * ln(y) + (1.0 - y) * ln(1.0 - y)), slope, curvature]
 }
 
 #[inline(always)]

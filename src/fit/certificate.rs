@@ -2,8 +2,9 @@
 
 use super::{Diagnostics, Fit};
 use crate::Result;
+use crate::data::kernels::{add_scaled, largest, reaching, sum, vectorized};
 use crate::penalty::{Penalty, Term};
-use crate::problem::{Evaluation, Problem, ROUNDING};
+use crate::problem::{ColumnScale, Evaluation, Problem, ROUNDING};
 use crate::solver::Report;
 use crate::spec::Solver;
 
@@ -40,10 +41,13 @@ struct Verdict {
 
 impl Verdict {
     fn note(&mut self, distance: f64, unit: f64, rounding: f64) {
-        if distance > self.violation * unit {
-            self.violation = distance / unit;
-        }
-        self.converged &= distance <= (self.tolerance * unit).max(rounding);
+        self.add((distance / unit, distance <= (self.tolerance * unit).max(rounding), 0.0));
+    }
+
+    fn add(&mut self, (violation, is_met, gap): (f64, bool, f64)) {
+        self.violation = self.violation.max(violation);
+        self.converged &= is_met;
+        self.gap += gap;
     }
 }
 
@@ -141,37 +145,84 @@ fn judge_coordinates(
     verdict.note(intercept_slope.abs(), problem.violation_unit(last), at.rounding);
     verdict.gap +=
         if problem.family().is_quadratic() { 0.5 * intercept_slope.powi(2) } else { 0.0 };
-    let mut nonzero = point.model.iter().peekable();
-    for (feature, ((term, column), gradient)) in
-        penalty.terms[..last].iter().zip(&problem.columns).zip(&at.gradient).enumerate()
-    {
-        let (force, force_size) = forces.get(feature).copied().unwrap_or_default();
-        let slope = gradient - column.mean * intercept_slope + force;
-        let weight = nonzero.next_if(|entry| entry.0 == feature).map_or(0.0, |entry| entry.1);
-        let term = term.scaled(point.lambda);
-        // Most weights of a wide problem are plainly at rest, which spares them the rest.
-        if weight == 0.0 && slope.abs() < term.l1 {
-            continue;
-        }
-        let rounding = at.rounding * column.size + ROUNDING * force_size;
-        verdict.converged &= slope.is_finite();
-        verdict.note(term.descent(weight, slope).abs(), problem.violation_unit(feature), rounding);
-        verdict.gap += coordinate_gap(term, weight, slope, objective);
+    let mut slopes = at.gradient[..last].to_vec();
+    add_scaled(&mut slopes, -intercept_slope, &problem.means);
+    slopes.iter_mut().zip(forces).for_each(|(slope, force)| *slope += force.0);
+
+    let (support, mut weights) = (problem.split(&point.model).0, vec![0.0; last]);
+    support.iter().for_each(|&(feature, weight)| weights[feature] = weight);
+
+    let (lambda, tolerance, rounding) = (point.lambda, verdict.tolerance, at.rounding);
+    let judge = Judge { lambda, objective, tolerance, rounding, spread: problem.residual_spread };
+    if 4 * support.len() > last && forces.is_empty() {
+        let [mut violations, mut gaps] = [(); 2].map(|()| vec![0.0; last]);
+        let features = penalty.terms.iter().zip(&problem.columns).zip(weights.iter().zip(&slopes));
+        let (violation, is_met) = vectorized(
+            #[inline(always)]
+            || {
+                let (findings, mut all_met) = (violations.iter_mut().zip(&mut gaps), true);
+                for (((term, column), (&weight, &slope)), (violation, gap)) in
+                    features.zip(findings)
+                {
+                    let is_met;
+                    (*violation, is_met, *gap) = judge.feature(term, column, weight, slope, 0.0);
+                    all_met &= is_met;
+                }
+                (largest(violations.iter().copied()), all_met)
+            },
+        );
+        return verdict.add((violation, is_met, sum(&gaps)));
+    }
+    // Most weights of a wide problem are plainly at rest, which spares them the rest.
+    let stirring =
+        reaching(&slopes, lambda, &penalty.l1).into_iter().filter(|&at| weights[at] == 0.0);
+    for at in support.iter().map(|entry| entry.0).chain(stirring) {
+        let (term, force_size) = (&penalty.terms[at], forces.get(at).map_or(0.0, |force| force.1));
+        verdict.add(judge.feature(term, &problem.columns[at], weights[at], slopes[at], force_size));
+    }
+}
+
+/// What all the features of one answer are judged by.
+struct Judge {
+    lambda: f64,
+    objective: f64,
+    tolerance: f64,
+    /// The rounding error in the gradient of a column of size 1.
+    rounding: f64,
+    /// That of the null model's score residual.
+    spread: f64,
+}
+
+impl Judge {
+    /// A feature's violation, whether that is small enough, and its part of the duality gap.
+    #[inline(always)]
+    fn feature(
+        &self,
+        term: &Term,
+        column: &ColumnScale,
+        weight: f64,
+        slope: f64,
+        force_size: f64,
+    ) -> (f64, bool, f64) {
+        let (term, unit) = (term.scaled(self.lambda), column.spread * self.spread);
+        let distance = term.descent(weight, slope).abs();
+        let rounding = self.rounding * column.size + ROUNDING * force_size;
+        let is_met =
+            slope.is_finite() & ((distance <= self.tolerance * unit) | (distance <= rounding));
+        (distance / unit, is_met, coordinate_gap(term, weight, slope, self.objective))
     }
 }
 
 /// How much one coordinate could gain if the loss were linear, which by convexity bounds its real
 /// gain. No optimal weight costs more than the whole objective, which keeps the lasso's finite.
+#[inline(always)]
 fn coordinate_gap(term: Term, weight: f64, slope: f64, objective: f64) -> f64 {
     let radius =
         if term.l1 > 0.0 { (objective / term.l1).max(weight.abs()) } else { f64::INFINITY };
     let term = Term { lower: term.lower.max(-radius), upper: term.upper.min(radius), ..term };
-    if term.l2 == 0.0 && (term.upper - term.lower).is_infinite()
-        || !(term.lower..=term.upper).contains(&weight)
-    {
-        return f64::INFINITY;
-    }
+    let is_endless = (term.l2 == 0.0) & (term.upper - term.lower).is_infinite();
     let best = term.minimizer(weight, slope, 0.0);
     let ridge = 0.5 * term.l2 * (weight + best);
-    (term.l1 * (weight.abs() - best.abs()) + (slope + ridge) * (weight - best)).max(0.0)
+    let gain = term.l1 * (weight.abs() - best.abs()) + (slope + ridge) * (weight - best);
+    if is_endless | (term.clamp(weight) != weight) { f64::INFINITY } else { gain.max(0.0) }
 }

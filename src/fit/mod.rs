@@ -1,11 +1,14 @@
 //! Fitting: cross-validation runs paths, and a path solves and certifies one lambda after another.
 
+mod block;
 mod certificate;
 pub mod cv;
 mod grid;
+mod lockstep;
 mod newton;
 mod path;
 mod tracer;
+mod trail;
 
 pub use path::{path, prefers_moments};
 

@@ -1,7 +1,9 @@
 //! One lambda of any family, on the working set: a prediction from the lambdas before it, then
 //! damped Newton steps, each of which is a penalised least-squares problem.
 
+use super::trail::Trail;
 use crate::Result;
+
 use crate::problem::Problem;
 use crate::solver::{Iterate, Quadratic, Recession};
 
@@ -16,115 +18,89 @@ const LONG_STEP: f64 = 0.03;
 /// How much of the violation a Newton step's subproblem may leave.
 const INEXACTNESS: f64 = 1e-3;
 
+/// The violation that rounding alone typically causes.
+pub fn noise(problem: &Problem, iterate: &Iterate) -> f64 {
+    iterate.rounding / (8.0 * problem.residual_spread)
+}
+
+/// How fast the steps towards one answer are shrinking.
+pub struct Pace {
+    /// The violation before the last step, and that step's length.
+    last: Option<(f64, f64)>,
+    first_rate: f64,
+}
+
+impl Pace {
+    /// The first step is trusted to shrink the error to `rate` of itself.
+    pub fn expecting(rate: f64) -> Self {
+        Self { last: None, first_rate: rate }
+    }
+
+    pub fn has_stepped(&self) -> bool {
+        self.last.is_some()
+    }
+
+    /// The share of the error that a step of `length`, from this `violation`, should leave.
+    pub fn rate(&self, violation: f64, length: f64) -> f64 {
+        let ratio = |last: (f64, f64)| (violation / last.0).max(length / last.1);
+        self.last.map_or(self.first_rate, ratio).min(1.0)
+    }
+
+    /// Notes a step, whose subproblem left `residue`, and says whether it should have ended within
+    /// `target`. It need not be evaluated, because the certificate does that for many at once.
+    pub fn arrives(&mut self, violation: f64, length: f64, residue: f64, target: f64) -> bool {
+        let rate = self.rate(violation, length);
+        self.last = Some((violation, length));
+        length * rate <= LINK_ERROR && (violation * rate).max(residue) <= target
+    }
+}
+
 pub struct Newton<'a> {
     problem: &'a Problem<'a>,
     pub quadratic: Quadratic<'a>,
-    /// The answers at the latest lambdas, oldest first. It is never empty while solving.
-    pub trail: Vec<Iterate>,
     /// Steps that a fresh Hessian would have saved, since the last one.
     wasted_steps: usize,
 }
 
 impl<'a> Newton<'a> {
-    /// How many answers a prediction uses.
-    pub const TRAIL: usize = 3;
-
     pub fn new(problem: &'a Problem<'a>, quadratic: Quadratic<'a>) -> Self {
-        Self { problem, quadratic, trail: Vec::new(), wasted_steps: 0 }
+        Self { problem, quadratic, wasted_steps: 0 }
     }
 
-    /// Adds the optimum on the working set at `lambda` to the trail.
-    pub fn solve(&mut self, lambda: f64, tolerance: f64) -> Result<()> {
-        let mut answer = self.trail.last().expect("the trail is not empty").clone();
-        // Multipliers grow with lambda, and far too large a one would fling the weights away.
-        if lambda < 0.25 * answer.lambda {
-            answer.multipliers.fill(0.0);
-        }
-        if answer.lambda != lambda {
-            (answer.lambda, answer.iterations, answer.report) = (lambda, 0, None);
-        }
-        let target = (MARGIN * tolerance).max(self.noise(&answer));
+    /// The violation to aim for, in order to be within `tolerance` near `iterate`.
+    pub fn target(&self, iterate: &Iterate, tolerance: f64) -> f64 {
+        (MARGIN * tolerance).max(noise(self.problem, iterate))
+    }
+
+    /// The optimum on the working set at `lambda`, going on from the `trail`.
+    pub fn solve(&mut self, trail: &Trail, lambda: f64, tolerance: f64) -> Result<Iterate> {
+        let mut answer = trail.start_at(lambda);
+        let target = self.target(&answer, tolerance);
         if self.problem.family().is_quadratic() {
-            self.extrapolate(&mut answer)?;
-            self.quadratic.minimize(&mut answer, target)?;
-        } else {
-            let start = answer.clone();
-            if self.extrapolate(&mut answer)? {
-                let rough = INEXACTNESS * self.quadratic.violation(&start);
-                self.quadratic.minimize(&mut answer, rough.max(target))?;
-            }
-            answer = self.correct(start, answer, target)?;
+            trail.predict(&self.quadratic, &mut answer)?;
+            return self.quadratic.minimize(&mut answer, target).map(|()| answer);
         }
-        self.trail.retain(|earlier| earlier.lambda > lambda);
-        self.trail.drain(..self.trail.len().saturating_sub(Self::TRAIL - 1));
-        self.trail.push(answer);
-        Ok(())
-    }
-
-    /// The violation that rounding alone typically causes.
-    fn noise(&self, iterate: &Iterate) -> f64 {
-        iterate.rounding / (8.0 * self.problem.residual_spread)
-    }
-
-    /// Carries the weights and their gradient on along the trail, if `iterate`'s lambda is near.
-    fn extrapolate(&self, iterate: &mut Iterate) -> Result<bool> {
-        // A gaussian lasso path is linear in lambda, and other paths are smoothest in its log.
-        let is_quadratic = self.problem.family().is_quadratic();
-        let place = |lambda: f64| if is_quadratic { lambda } else { lambda.ln() };
-        let here = place(iterate.lambda);
-        let mut nodes: Vec<(f64, &Iterate)> = Vec::new();
-        for earlier in self.trail.iter().rev().take(if is_quadratic { 2 } else { Self::TRAIL }) {
-            let node = place(earlier.lambda);
-            if !(node.is_finite()
-                && nodes.last().is_none_or(|last| node - last.0 > 0.4 * (nodes[0].0 - here)))
-            {
-                break;
-            }
-            nodes.push((node, earlier));
+        let start = answer.clone();
+        if trail.predict(&self.quadratic, &mut answer)? {
+            let rough = INEXACTNESS * self.quadratic.violation(&start);
+            self.quadratic.minimize(&mut answer, rough.max(target))?;
         }
-        if nodes.len() < 2 || nodes[0].0 <= here {
-            return Ok(false);
-        }
-        let latest = nodes[0].1;
-        for &(node, earlier) in &nodes[1..] {
-            let others = nodes.iter().filter(|other| other.0 != node);
-            let share: f64 = others.map(|other| (here - other.0) / (node - other.0)).product();
-            for at in 0..iterate.weights.len() {
-                iterate.weights[at] += share * (earlier.weights[at] - latest.weights[at]);
-                iterate.gradient[at] += share * (earlier.gradient[at] - latest.gradient[at]);
-            }
-        }
-        let held = |(at, (&predicted, &weight)): (usize, (&f64, &f64))| {
-            let term = self.quadratic.term(at, iterate.lambda);
-            if term.is_corner(weight) {
-                weight
-            } else {
-                predicted.clamp(term.next_corner(weight, -1.0), term.next_corner(weight, 1.0))
-            }
-        };
-        let target: Vec<f64> =
-            iterate.weights.iter().zip(&latest.weights).enumerate().map(held).collect();
-        if !target.iter().chain(&iterate.gradient).all(|value| value.is_finite()) {
-            (iterate.weights, iterate.gradient) = (latest.weights.clone(), latest.gradient.clone());
-            return Ok(false);
-        }
-        self.quadratic.hessian().move_to(&target, &mut iterate.weights, &mut iterate.gradient)?;
-        Ok(true)
+        self.correct(start, answer, target)
     }
 
     /// Newton steps from `trial`, or from `base` if that is better. A Hessian is kept until the
     /// steps that it costs would have paid for a new one.
     fn correct(&mut self, mut base: Iterate, mut trial: Iterate, target: f64) -> Result<Iterate> {
         let limit = self.problem.spec.max_iterations.unwrap_or(usize::MAX);
-        let (mut is_fresh, mut last_violation, mut last_length) =
-            (false, f64::INFINITY, f64::INFINITY);
+        let (mut is_fresh, mut pace) = (false, Pace::expecting(1.0));
         for step in 0..MOST_STEPS {
             let was_rejected = !self.accept(&base, &mut trial, is_fresh)?;
             if was_rejected {
                 trial = Iterate { iterations: trial.iterations, report: trial.report, ..base };
                 self.evaluate(&mut trial)?;
             }
-            let (violation, noise) = (self.quadratic.violation(&trial), self.noise(&trial));
+            let (violation, noise) =
+                (self.quadratic.violation(&trial), noise(self.problem, &trial));
             let is_stuck = was_rejected && is_fresh;
             let is_feasible = self.quadratic.objective(&trial).is_finite();
             if violation <= noise && is_feasible && (step > 0 || !self.quadratic.by_clarabel)
@@ -134,8 +110,7 @@ impl<'a> Newton<'a> {
                 return Ok(trial);
             }
 
-            let shrinkage =
-                if last_violation.is_finite() { violation / last_violation } else { 0.0 };
+            let shrinkage = pace.last.map_or(0.0, |last| violation / last.0);
             let steps_left = (target / violation).ln().min(-1.0) / shrinkage.min(0.99).ln();
             self.wasted_steps += usize::from(step >= 2);
             let cost = self.quadratic.refresh_cost();
@@ -144,24 +119,18 @@ impl<'a> Newton<'a> {
                 || self.wasted_steps > cost
                 || steps_left > (cost + 2) as f64;
             if is_fresh {
-                self.quadratic.refresh(&self.quadratic.model(&trial.weights))?;
+                self.quadratic.refresh(&trial.weights)?;
                 self.wasted_steps = 0;
             }
             base = trial.clone();
             let residue = (INEXACTNESS * violation * if cost == 0 { 1.0 } else { 1e-3 }).max(noise);
             self.quadratic.minimize(&mut trial, residue)?;
 
-            let length = self.length(&base, &trial);
+            let length = self.quadratic.set.distance(&base.weights, &trial.weights);
             if step >= 6 && length > LONG_STEP {
                 self.check_bounded(&base, &trial, if violation <= target { 1e-5 } else { 1e-9 })?;
             }
-            // The last step is not evaluated here, because the certificate does that for many at once.
-            let rate = if last_violation.is_finite() {
-                shrinkage.max(length / last_length).min(1.0)
-            } else {
-                1.0
-            };
-            if length * rate <= LINK_ERROR && (violation * rate).max(residue) <= target.max(noise) {
+            if pace.arrives(violation, length, residue, target.max(noise)) {
                 let changes = (0..base.weights.len()).map(|at| {
                     (trial.weights[at] - base.weights[at])
                         * (trial.gradient[at] + base.gradient[at])
@@ -169,7 +138,6 @@ impl<'a> Newton<'a> {
                 trial.loss += 0.5 * changes.sum::<f64>();
                 return Ok(trial);
             }
-            (last_violation, last_length) = (violation, length);
         }
         Ok(base)
     }
@@ -179,7 +147,7 @@ impl<'a> Newton<'a> {
     fn accept(&self, base: &Iterate, trial: &mut Iterate, is_newton_step: bool) -> Result<bool> {
         let objective = self.quadratic.objective(base);
         let ceiling = objective + 1e-12 * (objective + self.problem.null_loss) + base.rounding;
-        let mut length = self.length(base, trial);
+        let mut length = self.quadratic.set.distance(&base.weights, &trial.weights);
         while length.is_finite() {
             self.evaluate(trial)?;
             let is_finite = (trial.loss + trial.rounding).is_finite();
@@ -204,26 +172,13 @@ impl<'a> Newton<'a> {
         Ok(false)
     }
 
-    fn evaluate(&self, iterate: &mut Iterate) -> Result<()> {
-        let at = self
-            .problem
-            .evaluate_one(&self.quadratic.model(&iterate.weights), &self.quadratic.coordinates)?;
+    pub fn evaluate(&self, iterate: &mut Iterate) -> Result<()> {
+        let at = self.problem.evaluate_one(
+            &self.quadratic.set.model(&iterate.weights),
+            &self.quadratic.set.coordinates,
+        )?;
         (iterate.loss, iterate.gradient, iterate.rounding) = (at.loss, at.gradient, at.rounding);
         Ok(())
-    }
-
-    /// About how much a step changes the linear predictor.
-    fn length(&self, from: &Iterate, to: &Iterate) -> f64 {
-        let sizes = self
-            .quadratic
-            .coordinates
-            .iter()
-            .map(|&coordinate| self.problem.columns[coordinate].size);
-        sizes
-            .enumerate()
-            .map(|(at, size)| (size * (to.weights[at] - from.weights[at])).powi(2))
-            .sum::<f64>()
-            .sqrt()
     }
 
     /// Fails if the unpenalised part of a step, or of the weights, can go on for ever.
@@ -235,7 +190,7 @@ impl<'a> Newton<'a> {
             return Ok(());
         };
         [&step, &to.weights].into_iter().try_for_each(|direction| {
-            recession.check_direction(&self.quadratic.model(direction), slack)
+            recession.check_direction(&self.quadratic.set.model(direction), slack)
         })
     }
 }

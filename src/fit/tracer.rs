@@ -5,25 +5,28 @@
 //! coordinates that it lacked, and is solved again from where it stands.
 
 use super::Fit;
+use super::block::BlockSolver;
 use super::certificate::{Point, certify};
-use super::newton::Newton;
+use super::trail::Trail;
 use crate::Result;
 use crate::budget::Reservation;
-use crate::data::kernels::LANES;
+use crate::data::kernels::{LANES, add_difference, largest_ratio, reaching, vectorized};
 use crate::penalty::Penalty;
 use crate::problem::{Evaluation, Problem};
-use crate::solver::{Iterate, Quadratic, Recession, ridge};
+use crate::solver::{Iterate, Quadratic, Recession, WorkingSet, ridge};
 use crate::spec::Solver;
 
 /// Up to this many features, screening them costs more than it saves.
 const FEW_FEATURES: usize = 40;
 /// A coordinate is admitted once its gradient is expected to reach this share of its L1 weight.
-const ADMISSION: f64 = 0.9;
+const ADMISSION: f64 = 0.98;
+/// The share for sparse columns with no written Hessian, which cost little to hold.
+const CHEAP_ADMISSION: f64 = 0.85;
 /// How far lambda may fall before the working set is reviewed.
 const LONGEST_FALL: f64 = 0.45;
 /// The most unreported lambdas on the way to a distant one, and how well they are solved.
 const MOST_RUNGS: f64 = 16.0;
-const RUNG_TOLERANCE: f64 = 1e-3;
+const RUNG_TOLERANCE: f64 = 3e-3;
 /// How often an answer that lacks no coordinate is refined.
 const MOST_REFINEMENTS: usize = 4;
 /// An answer that is not certified after this many rounds may have no optimum to reach.
@@ -32,14 +35,15 @@ const SUSPICIOUS_ROUNDS: usize = 50;
 pub struct Tracer<'a> {
     problem: &'a Problem<'a>,
     penalty: &'a Penalty<'a>,
-    newton: Newton<'a>,
+    blocks: BlockSolver<'a>,
     solver: Solver,
     /// The closed form, where it makes the first answers.
     spectrum: Option<ridge::Spectrum<'a>>,
     /// The latest answers, oldest first. The first of all is the start, at an infinite lambda.
     recent: Vec<Point>,
-    /// The coordinates that are outside the working set and could move.
-    outside: Vec<usize>,
+    /// The L1 weight of each coordinate that is outside the working set and could move, at a lambda
+    /// of 1. It is infinite for the others.
+    thresholds: Vec<f64>,
     /// Whether an optimum is known to exist, at lambda 0 and above it.
     is_bounded: [bool; 2],
     /// Whether the solver `ridge` had to choose between optima.
@@ -59,7 +63,7 @@ impl<'a> Tracer<'a> {
     ) -> Result<Self> {
         let memory = problem
             .budget
-            .reserve_floats(Newton::TRAIL + count.min(LANES), problem.columns.len())?;
+            .reserve_floats(Trail::LENGTH + 2 + count.min(LANES), problem.columns.len())?;
         let mut quadratic = Quadratic::new(problem, penalty, by_clarabel, &start.model)?;
         quadratic.is_brief = count == 1;
         let features = problem.intercept();
@@ -78,6 +82,9 @@ impl<'a> Tracer<'a> {
         quadratic
             .admit(&inside, inside.iter().filter(|&&at| penalty.terms[at].l1 == 0.0).count())?;
 
+        let mut thresholds = vec![f64::INFINITY; features + 1];
+        outside.into_iter().for_each(|at| thresholds[at] = penalty.terms[at].l1);
+
         let may_be_closed = !by_clarabel && problem.spec.solver != Solver::ActiveSet;
         let spectrum =
             if may_be_closed { ridge::Spectrum::of_path(problem, penalty, count)? } else { None };
@@ -90,11 +97,11 @@ impl<'a> Tracer<'a> {
         Ok(Self {
             problem,
             penalty,
-            newton: Newton::new(problem, quadratic),
+            blocks: BlockSolver::new(problem, quadratic),
             solver,
             spectrum,
             recent: vec![start],
-            outside,
+            thresholds,
             is_bounded: [false; 2],
             met_rank_deficiency: false,
             _memory: memory,
@@ -103,10 +110,9 @@ impl<'a> Tracer<'a> {
 
     /// The optimum with no penalty, to every digit that can be had.
     pub fn rest_at_zero(mut self) -> Result<Point> {
-        self.resume(None);
-        let mut points = [self.solve(0.0, 0.0)?];
+        let mut points = self.solve(&[0.0], 0.0)?;
         self.evaluate(&mut points)?;
-        let [point] = points;
+        let point = points.remove(0);
         self.check_bounded(
             &point,
             certify(self.problem, self.penalty, &point, self.solver).diagnostics.converged,
@@ -128,8 +134,8 @@ impl<'a> Tracer<'a> {
         while !points.is_empty() {
             self.evaluate(&mut points)?;
             let mut failed = Vec::new();
-            for point in points.drain(..) {
-                let fit = certify(self.problem, self.penalty, &point, self.solver);
+            let fits = self.certify(&points)?;
+            for (point, fit) in points.drain(..).zip(fits) {
                 let is_spent =
                     self.problem.spec.max_iterations.is_some_and(|limit| point.iterations >= limit);
                 if fit.diagnostics.converged
@@ -146,13 +152,13 @@ impl<'a> Tracer<'a> {
             }
             let mut has_grown = false;
             for point in failed.iter().rev() {
-                has_grown |=
-                    self.admit(point.lambda, point.model.len(), |at| point.at.gradient[at])?;
+                has_grown |= self.admit(point.lambda, point.model.len(), &point.at.gradient)?;
             }
             refinements += usize::from(!has_grown);
-            for point in &failed {
-                self.resume(Some(point));
-                points.push(self.solve(point.lambda, self.problem.spec.tolerance)?);
+            if !failed.is_empty() {
+                let starts = failed.iter().map(|point| self.to_iterate(point)).collect();
+                let answers = self.blocks.solve_again(starts, self.problem.spec.tolerance)?;
+                points.extend(answers.into_iter().map(|answer| self.to_point(answer)));
             }
         }
         done.sort_by(|a, b| b.0.lambda.total_cmp(&a.0.lambda));
@@ -169,8 +175,7 @@ impl<'a> Tracer<'a> {
             spectrum.models(lambdas)?.into_iter().zip(lambdas).map(to_point).collect()
         } else {
             self.anticipate(lambdas[lambdas.len() - 1])?;
-            let solve = |&lambda: &f64| self.solve(lambda, self.problem.spec.tolerance);
-            lambdas.iter().map(solve).collect::<Result<Vec<_>>>()?
+            self.solve(lambdas, self.problem.spec.tolerance)?
         };
         if self.solver == Solver::Ridge {
             points
@@ -203,21 +208,20 @@ impl<'a> Tracer<'a> {
 
     fn remember(&mut self, points: impl IntoIterator<Item = Point>) {
         self.recent.extend(points);
-        self.recent.drain(..self.recent.len().saturating_sub(Newton::TRAIL));
+        self.recent.drain(..self.recent.len().saturating_sub(Trail::LENGTH));
     }
 
     /// Steps down to near `lambda` if it is far, since from afar most violators are false ones.
     /// Returns the least lambda that the next block may reach.
     fn descend_towards(&mut self, lambda: f64) -> Result<f64> {
         let latest = self.latest();
-        let entry = |&at: &usize| latest.at.gradient[at].abs() / self.penalty.terms[at].l1;
-        let mut current = self.outside.iter().map(entry).fold(0.0, f64::max).min(latest.lambda);
+        let mut current = largest_ratio(&latest.at.gradient, &self.thresholds).min(latest.lambda);
         if lambda > 0.0 && self.problem.spec.max_iterations.is_none() {
             let fall = (lambda / current).powf(MOST_RUNGS.recip()).min(LONGEST_FALL);
-            while lambda < current * fall && fall > 0.0 && !self.outside.is_empty() {
+            while lambda < current * fall && fall > 0.0 {
                 current *= fall;
                 self.anticipate(current)?;
-                let mut points = [self.solve(current, RUNG_TOLERANCE)?];
+                let mut points = self.solve(&[current], RUNG_TOLERANCE)?;
                 self.evaluate(&mut points)?;
                 self.remember(points);
             }
@@ -234,30 +238,34 @@ impl<'a> Tracer<'a> {
         let onward = Some((lambda - latest.lambda) / (latest.lambda - earlier.lambda))
             .filter(|share| share.is_finite())
             .unwrap_or(0.0);
-        let expected = |at: usize| {
-            latest.at.gradient[at] + onward * (latest.at.gradient[at] - earlier.at.gradient[at])
-        };
-        self.admit(lambda, latest.model.len(), expected)?;
+        let mut expected = latest.at.gradient.clone();
+        vectorized(
+            #[inline(always)]
+            || add_difference(&mut expected, onward, &latest.at.gradient, &earlier.at.gradient),
+        );
+        self.admit(lambda, latest.model.len(), &expected)?;
         self.recent = recent;
-        self.resume(None);
+
         Ok(())
     }
 
     /// Admits the strongest of the coordinates that `gradient` would nearly move. Returns whether
     /// there were any.
-    fn admit(
-        &mut self,
-        lambda: f64,
-        support: usize,
-        gradient: impl Fn(usize) -> f64,
-    ) -> Result<bool> {
+    fn admit(&mut self, lambda: f64, support: usize, gradient: &[f64]) -> Result<bool> {
+        let is_cheap =
+            self.blocks.newton.quadratic.hessian().implicit().is_some_and(|data| data.is_sparse());
+        let admission = if is_cheap { CHEAP_ADMISSION } else { ADMISSION };
         let terms = &self.penalty.terms;
-        let pull = |&at: &usize| {
-            let descent = terms[at].scaled(ADMISSION * lambda).descent(0.0, gradient(at));
+        let pull = |at: usize| {
+            let descent = terms[at].scaled(admission * lambda).descent(0.0, gradient[at]);
             (descent != 0.0).then(|| (descent.abs() / terms[at].l1, at))
         };
-        let mut candidates: Vec<(f64, usize)> = self.outside.iter().filter_map(pull).collect();
-        let room = 64 + self.newton.quadratic.coordinates.len();
+        let mut candidates: Vec<(f64, usize)> =
+            (reaching(gradient, admission * lambda, &self.thresholds).into_iter())
+                .filter(|&at| self.thresholds[at].is_finite())
+                .filter_map(pull)
+                .collect();
+        let room = 64 + self.set().size();
         if candidates.len() > room && lambda > 0.0 {
             candidates.select_nth_unstable_by(room, |a, b| b.0.total_cmp(&a.0));
             candidates.truncate(room);
@@ -266,52 +274,44 @@ impl<'a> Tracer<'a> {
             candidates.into_iter().map(|candidate| candidate.1).collect();
         newcomers.sort_unstable();
         if !newcomers.is_empty() {
-            let quadratic = &mut self.newton.quadratic;
+            let quadratic = &mut self.blocks.newton.quadratic;
             quadratic.admit(
                 &newcomers,
                 if lambda > 0.0 { support } else { support + newcomers.len() },
             )?;
-            self.outside.retain(|&at| quadratic.place(at).is_none());
+            newcomers.iter().for_each(|&at| self.thresholds[at] = f64::INFINITY);
         }
         Ok(!newcomers.is_empty())
     }
 
-    /// Has the next solve start from `point`, or else go on from the latest answers.
-    fn resume(&mut self, point: Option<&Point>) {
-        let quadratic = &self.newton.quadratic;
-        let restrict = |point: &Point| {
-            let mut weights = vec![0.0; quadratic.coordinates.len()];
-            for &(coordinate, weight) in &point.model {
-                weights[quadratic.place(coordinate).expect("the working set never shrinks")] =
-                    weight;
-            }
-            Iterate {
-                lambda: point.lambda,
-                weights,
-                gradient: quadratic.coordinates.iter().map(|&at| point.at.gradient[at]).collect(),
-                multipliers: point.multipliers.clone(),
-                loss: point.at.loss,
-                rounding: point.at.rounding,
-                iterations: point.iterations,
-                report: point.report.clone(),
-            }
-        };
-        self.newton.trail =
-            point.map_or(&self.recent[..], std::slice::from_ref).iter().map(restrict).collect();
+    fn set(&self) -> &WorkingSet {
+        &self.blocks.newton.quadratic.set
     }
 
-    /// The answer on the working set, not yet evaluated.
-    fn solve(&mut self, lambda: f64, tolerance: f64) -> Result<Point> {
-        self.newton.solve(lambda, tolerance)?;
-        let answer = self.newton.trail.last().expect("the trail is not empty");
-        Ok(Point {
-            lambda,
-            model: self.newton.quadratic.model(&answer.weights),
-            multipliers: answer.multipliers.clone(),
-            at: Evaluation::default(),
-            iterations: answer.iterations,
-            report: answer.report.clone(),
-        })
+    /// The answers on the working set, not yet evaluated.
+    fn solve(&mut self, lambdas: &[f64], tolerance: f64) -> Result<Vec<Point>> {
+        let recent = self.recent.iter().map(|point| self.to_iterate(point)).collect();
+        let answers = self.blocks.solve(recent, lambdas, tolerance)?;
+        Ok(answers.into_iter().map(|answer| self.to_point(answer)).collect())
+    }
+
+    fn to_iterate(&self, point: &Point) -> Iterate {
+        Iterate {
+            lambda: point.lambda,
+            weights: self.set().weights(&point.model),
+            gradient: self.set().coordinates.iter().map(|&at| point.at.gradient[at]).collect(),
+            multipliers: point.multipliers.clone(),
+            loss: point.at.loss,
+            rounding: point.at.rounding,
+            iterations: point.iterations,
+            report: point.report.clone(),
+        }
+    }
+
+    fn to_point(&self, answer: Iterate) -> Point {
+        let Iterate { lambda, weights, multipliers, iterations, report, .. } = answer;
+        let model = self.set().model(&weights);
+        Point { lambda, model, multipliers, at: Evaluation::default(), iterations, report }
     }
 
     fn evaluate(&self, points: &mut [Point]) -> Result<()> {
@@ -319,6 +319,15 @@ impl<'a> Tracer<'a> {
         let evaluations = self.problem.evaluate(&models, &self.problem.coordinates)?;
         points.iter_mut().zip(evaluations).for_each(|(point, at)| point.at = at);
         Ok(())
+    }
+
+    fn certify(&self, points: &[Point]) -> Result<Vec<Fit>> {
+        let (problem, penalty, solver) = (self.problem, self.penalty, self.solver);
+        let cost =
+            points.iter().map(|point| 2 * problem.columns.len() + 30 * point.model.len()).sum();
+        problem
+            .budget
+            .map_costing(cost, points.iter(), |point| Ok(certify(problem, penalty, point, solver)))
     }
 
     fn prefer_least_norm(&mut self, point: &mut Point) -> Result<()> {

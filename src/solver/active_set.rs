@@ -6,7 +6,7 @@ use std::hint::select_unpredictable;
 
 use super::face::{FaceSolver, Step};
 use super::hessian::Hessian;
-use crate::data::kernels::add_scaled;
+use crate::data::kernels::{add_scaled, largest, places, vectorized};
 use crate::penalty::Term;
 use crate::{Budget, Result};
 
@@ -39,29 +39,21 @@ pub fn minimize(
     weights: &mut [f64],
     gradient: &mut [f64],
 ) -> Result<usize> {
-    let mut descent = vec![0.0; weights.len()];
+    let [mut descent, mut violations] = [(); 2].map(|()| vec![0.0; weights.len()]);
     let (mut was_stopped, mut last_violation, mut tolerance) =
         (false, f64::INFINITY, task.tolerance);
     let most_rounds = task.most_rounds.min(500 + 10 * weights.len());
     solver.begin();
     for round in 0..most_rounds {
-        let (mut free, mut newcomers, mut inside, mut outside) = (0, Vec::new(), 0f64, 0f64);
-        for (at, term) in task.terms.iter().enumerate() {
-            descent[at] = term.descent(weights[at], gradient[at]);
-            let (is_corner, violation) =
-                (term.is_corner(weights[at]), descent[at].abs() / task.units[at]);
-            free += usize::from(!is_corner);
-            inside = select_unpredictable(!is_corner & (violation > inside), violation, inside);
-            if is_corner & (violation > tolerance) {
-                newcomers.push(at);
-                outside = outside.max(violation);
-            }
-        }
+        let (inside, outside) = survey(task, weights, gradient, &mut descent, &mut violations);
+        let outside = if outside > tolerance { outside } else { 0.0 };
         let violation = inside.max(outside);
         if violation <= tolerance || solver.stalls > MOST_STALLS {
             return Ok(round);
         }
         task.budget.check()?;
+        let mut face = places(&violations, |violation| violation.is_sign_negative());
+        let mut newcomers = places(&violations, |violation| violation > tolerance);
         if violation > 0.5 * last_violation && newcomers.is_empty() {
             solver.note_stall();
         }
@@ -72,15 +64,10 @@ pub fn minimize(
         if was_stopped && inside > tolerance.max(ROUGH * outside) {
             newcomers.clear();
         }
-        keep_strongest(task, &mut newcomers, free, &descent);
+        keep_strongest(task, &mut newcomers, face.len(), &descent);
         let is_settled = newcomers.is_empty() && !was_stopped;
         let slack = (if is_settled { 0.0 } else { ROUGH * violation }).max(0.3 * tolerance);
-        let mut face = Vec::with_capacity(free + newcomers.len());
-        face.extend(
-            (0..weights.len())
-                .filter(|&at| !task.terms[at].is_corner(weights[at]))
-                .chain(newcomers),
-        );
+        face.extend(newcomers);
         let step = newton_step(task, solver, face, weights, &descent, slack)?;
         was_stopped = search(task, &step, &descent, weights, gradient)?;
         last_violation = if is_settled && !was_stopped { violation } else { f64::INFINITY };
@@ -88,9 +75,37 @@ pub fn minimize(
     Ok(most_rounds)
 }
 
+/// Finds each coordinate's descent and its violation, which is negated off a corner. Returns the
+/// largest violation off the corners, and the largest on them.
+fn survey(
+    task: &Task,
+    weights: &[f64],
+    gradient: &[f64],
+    descent: &mut [f64],
+    violations: &mut [f64],
+) -> (f64, f64) {
+    vectorized(
+        #[inline(always)]
+        || {
+            let states = task.terms.iter().zip(weights).zip(gradient).zip(task.units);
+            for ((((term, &weight), &slope), unit), (descent, violation)) in
+                states.zip(descent.iter_mut().zip(&mut *violations))
+            {
+                *descent = term.descent(weight, slope);
+                let size = descent.abs() / unit;
+                *violation = select_unpredictable(term.is_corner(weight), size, -size);
+            }
+            (
+                largest(violations.iter().map(|violation| -violation)),
+                largest(violations.iter().copied()),
+            )
+        },
+    )
+}
+
 /// Limits how many join at once. Correlated columns violate together, but few of them stay.
 fn keep_strongest(task: &Task, newcomers: &mut Vec<usize>, face: usize, descent: &[f64]) {
-    let mut room = 16 + face / 2;
+    let mut room = 16 + face / 6;
     if newcomers.iter().all(|&at| task.terms[at].l2 == 0.0) {
         room = room.min(task.rank.saturating_sub(face) / 2 + 1);
     }
@@ -125,7 +140,7 @@ fn newton_step(
 }
 
 fn turns_back(term: Term, weight: f64, descent: f64, change: f64) -> bool {
-    term.is_corner(weight) && (change > 0.0) != (descent > 0.0)
+    term.is_corner(weight) & ((change > 0.0) != (descent > 0.0))
 }
 
 /// Follows a step to the first minimum along it, or to its end, stopping coordinates at their
@@ -181,12 +196,13 @@ fn search(
         time = if rate < curvature * (1.0 - time) { time + rate / curvature } else { 1.0 };
     }
 
-    for (at, change) in moves {
-        let corner = terms[at].next_corner(weights[at], change);
-        let (moved, arrives) =
-            (weights[at] + time * change, (corner - weights[at]) / change <= time);
-        weights[at] =
-            if arrives || (moved - corner) * change.signum() > 0.0 { corner } else { moved };
+    let corners: Vec<f64> =
+        stops.iter().map(|&(_, at, change)| terms[at].next_corner(weights[at], change)).collect();
+    moves.into_iter().for_each(|(at, change)| weights[at] += time * change);
+    for ((stop, at, change), corner) in stops.into_iter().zip(corners) {
+        if stop <= time || (weights[at] - corner) * change.signum() > 0.0 {
+            weights[at] = corner;
+        }
     }
     add_scaled(&mut stopped, time, &moving);
     hessian.add_products(&stopped, gradient)?;

@@ -1,16 +1,15 @@
 //! A Cholesky factor that follows the face as coordinates join and leave.
 
-use std::ops::Range;
-
-use faer::Par;
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::reborrow::{Reborrow, ReborrowMut};
+use faer::{Mat, Par};
 
 use super::active_set::Task;
-use super::square::{Square, factorize};
+use super::square::Square;
+use super::triangle::{factorize, substitute};
 use crate::data::gram::add_lower_product;
-use crate::data::kernels::{self, GROUP, SHORT, vectorized};
-use crate::{Code, Error, Result};
+use crate::data::kernels::vectorized;
+use crate::{Budget, Code, Error, Result};
 
 /// How many coordinates are appended between checks of the budget.
 const SLAB: usize = 192;
@@ -63,8 +62,8 @@ impl Cholesky {
         if let Some(&first) = leaving.first() {
             // Rotations run at the speed of memory, and factorising again at that of arithmetic.
             let size = self.order.len();
-            let rotating: usize = leaving.iter().map(|index| size * (size - index)).sum();
-            if rotating > (size.pow(3) - first.pow(3)) / 16 {
+            let rotating: usize = leaving.iter().map(|index| (size - index).pow(2)).sum();
+            if rotating > (size.pow(3) - first.pow(3)) / 4 {
                 joining.extend(
                     self.order[first..]
                         .iter()
@@ -72,10 +71,7 @@ impl Cholesky {
                 );
                 self.truncate(first);
             } else {
-                for &index in leaving.iter().rev() {
-                    task.budget.check()?;
-                    self.remove(index);
-                }
+                self.remove(&leaving, task.budget)?;
             }
         }
         self.order.iter().for_each(|&coordinate| wanted[coordinate] = false);
@@ -114,61 +110,80 @@ impl Cholesky {
 
     /// Extends the factor to `order`, on the way to `size`. Returns whether the pivots were sound.
     fn append(&mut self, task: &Task, order: &[usize], size: usize) -> Result<bool> {
-        let (old, new) = (self.order.len(), order.len() - self.order.len());
+        let old = self.order.len();
         self.lower.resize(size, task.terms.len() + SLAB, task.budget)?;
         self.lower.truncate(order.len());
 
-        let mut block = task.hessian.block(order, old)?;
-        let (mut border, mut corner) = block.as_mut().split_at_row_mut(old);
-
+        let mut block = (old > 0).then(|| task.hessian.block(order, old)).transpose()?;
+        if block.is_none() {
+            task.hessian.write_lower(order, &mut self.lower)?;
+        }
         self.pivot_floors.clear();
-        for (index, &coordinate) in order[old..].iter().enumerate() {
-            let (shift, entry) = (task.terms[coordinate].l2, &mut corner[(index, index)]);
+        for (index, &coordinate) in order.iter().enumerate().skip(old) {
+            let entry = match &mut block {
+                Some(block) => &mut block[(index, index - old)],
+                None => &mut self.lower.column_mut(index)[index],
+            };
+            let shift = task.terms[coordinate].l2;
             *entry = ((*entry + shift) * (1.0 + self.damping)).max(1e-200);
             self.pivot_floors
                 .push(*entry * if self.damping == 0.0 { SINGULAR } else { 0.1 * self.damping });
             self.order.push(coordinate);
             self.shifts.push(shift);
         }
-        let (known, _, mut new_rows, mut new_corner) = self.lower.view().split_at_mut(old, old);
-        if old > 0 {
-            solve_lower_triangular_in_place(known.rb(), border.rb_mut(), Par::Seq);
-            add_lower_product(corner.rb_mut(), border.rb().transpose(), border.rb(), -1.0);
-            new_rows.copy_from(border.rb().transpose());
+        if let Some(block) = block {
+            self.append_border(block);
         }
-        new_corner.copy_from(corner.rb());
-        Ok(factorize(new_corner.rb_mut())
-            && (0..new).all(|index| new_corner[(index, index)].powi(2) >= self.pivot_floors[index]))
+        let is_definite = factorize(&mut self.lower, old);
+        let is_sound = |(at, floor): (usize, &f64)| self.lower.column(at)[at].powi(2) >= *floor;
+        Ok(is_definite && (old..).zip(&self.pivot_floors).all(is_sound))
     }
 
-    /// Removes a coordinate. Givens rotations fold its column into those after it.
-    fn remove(&mut self, index: usize) {
-        let size = self.order.len();
-        let mut spike = self.lower.column(index).to_vec();
-        for column in 0..index {
-            self.lower.column_mut(column).copy_within(index + 1.., index);
-        }
-        vectorized(
-            #[inline(always)]
-            || {
-                for column in index + 1..size {
-                    let (moved, source) = self.lower.column_pair(column - 1);
-                    let pivot = (source[column].powi(2) + spike[column].powi(2)).sqrt();
-                    let (cosine, sine) = (source[column] / pivot, spike[column] / pivot);
-                    for ((moved, source), spike) in moved[column - 1..]
-                        .iter_mut()
-                        .zip(&source[column..])
-                        .zip(&mut spike[column..])
-                    {
-                        (*moved, *spike) =
-                            (cosine * source + sine * *spike, cosine * *spike - sine * source);
-                    }
+    /// Fills the new rows of the old columns, and leaves in the corner what is left to factorise.
+    fn append_border(&mut self, mut block: Mat<f64>) {
+        let old = block.nrows() - block.ncols();
+        let (mut border, corner) = block.as_mut().split_at_row_mut(old);
+        let known = self.lower.view().get_mut(..old, ..old);
+        solve_lower_triangular_in_place(known.rb(), border.rb_mut(), Par::Seq);
+        add_lower_product(corner, border.rb().transpose(), border.rb(), -1.0);
+        self.lower.view().get_mut(old.., ..old).copy_from(border.rb().transpose());
+        self.lower.set_corner(old, &block);
+    }
+
+    /// Removes the coordinates at the ascending places `leaving`, in one pass. Givens rotations
+    /// fold their columns into those after them.
+    fn remove(&mut self, leaving: &[usize], budget: &Budget) -> Result<()> {
+        let (size, stride) = (self.order.len(), self.lower.stride());
+        let remaining = size - leaving.len();
+        let _memory = budget.reserve_floats(leaving.len(), remaining)?;
+        let (entries, mut spikes) = (self.lower.padded_columns(0..size), Vec::<Vec<f64>>::new());
+        for column in 0..size {
+            if column % SLAB == SLAB - 1 {
+                budget.check()?;
+            }
+            let new = column - spikes.len();
+            let (mut from, mut to) = (column * stride + column, new * stride + new);
+            for end in
+                leaving[spikes.len()..].iter().chain([&size]).map(|row| column * stride + row)
+            {
+                if from != to && from != end {
+                    entries.copy_within(from..end, to);
                 }
-            },
-        );
-        self.lower.truncate(size - 1);
-        self.order.remove(index);
-        self.shifts.remove(index);
+                (from, to) = (end + 1, to + (end - from));
+            }
+            let moved = &mut entries[new * stride..][..remaining];
+            if leaving.get(spikes.len()) == Some(&column) {
+                spikes.push(moved.to_vec());
+            } else {
+                spikes.iter_mut().for_each(|spike| rotate(&mut moved[new..], &mut spike[new..]));
+            }
+        }
+        self.lower.truncate(remaining);
+        for &index in leaving.iter().rev() {
+            self.order.remove(index);
+            self.shifts.remove(index);
+        }
+        Ok(())
     }
 
     pub fn solve(&self, vector: &mut [f64]) {
@@ -176,43 +191,17 @@ impl Cholesky {
     }
 }
 
-/// Solves `L·Lᵀ·x = vector` in place. Columns are read a group at a time, but for the last few,
-/// which are too short for that. A reciprocal is found while the sum before it is still pending.
-pub fn substitute(lower: &Square, vector: &mut [f64]) {
-    let size = vector.len();
-    let grouped = size.saturating_sub(SHORT).next_multiple_of(GROUP);
-    let groups = (0..grouped).step_by(GROUP).map(|start| start..start + GROUP);
-    let forward = |columns: Range<usize>, vector: &mut [f64]| {
-        for column in columns.clone() {
-            let entries = &lower.column(column)[column..columns.end];
-            let (solved, rest) = vector[column..].split_first_mut().expect("it is within the size");
-            *solved *= entries[0].recip();
-            rest.iter_mut().zip(&entries[1..]).for_each(|(sum, entry)| *sum -= entry * *solved);
-        }
-    };
-    let backward = |columns: Range<usize>, vector: &mut [f64]| {
-        for column in columns.clone().rev() {
-            let entries = &lower.column(column)[column..columns.end];
-            let known = entries.iter().zip(&vector[column..columns.end]).skip(1).rev();
-            vector[column] = known
-                .fold(vector[column], |sum, (entry, solved)| sum - entry * solved)
-                * entries[0].recip();
-        }
-    };
-    for group in groups.clone() {
-        forward(group.clone(), vector);
-        let (head, tail) = vector.split_at_mut(group.end);
-        kernels::add_columns(
-            tail,
-            group.clone().map(|column| (lower.column(column)[group.end..].into(), -head[column])),
-        );
-    }
-    forward(grouped..size, vector);
-    backward(grouped..size, vector);
-    for group in groups.rev() {
-        let below = |index: usize| lower.column(group.start + index)[group.end..].into();
-        let known = kernels::dot_group(std::array::from_fn(below), &vector[group.end..]);
-        vector[group.clone()].iter_mut().zip(known).for_each(|(sum, known)| *sum -= known);
-        backward(group, vector);
-    }
+/// Rotates two columns so that the spike's first entry becomes 0.
+fn rotate(column: &mut [f64], spike: &mut [f64]) {
+    let pivot = (column[0].powi(2) + spike[0].powi(2)).sqrt();
+    let (cosine, sine) = (column[0] / pivot, spike[0] / pivot);
+    vectorized(
+        #[inline(always)]
+        move || {
+            for (entry, spike) in column.iter_mut().zip(spike) {
+                (*entry, *spike) =
+                    (cosine * *entry + sine * *spike, cosine * *spike - sine * *entry);
+            }
+        },
+    );
 }

@@ -3,10 +3,12 @@
 //! With D the L2 weights and Z = √W·X, `(ZᵀZ + D)⁻¹ = D⁻¹ − D⁻¹·Zᵀ·(I + Z·D⁻¹·Zᵀ)⁻¹·Z·D⁻¹`.
 
 use super::active_set::Task;
-use super::cholesky::substitute;
+
 use super::hessian::{Hessian, Implicit};
-use super::square::{Square, factorize};
+use super::square::Square;
+use super::triangle::{factorize, substitute};
 use crate::Result;
+use crate::data::kernels::{LANES, add_scaled, vectorized};
 
 /// The least L2 weight that a step assumes, as a share of the Hessian's diagonal. At the root of
 /// the precision, the error of assuming it equals the error of dividing by it.
@@ -93,20 +95,31 @@ impl Dual {
         }
         data.design.add_outer_products(&data.by_column(&changes), self.kernel.view())?;
 
-        let scale = if task.lambda > 0.0 { task.lambda.recip() } else { 0.0 };
-        for column in 0..rows {
-            let entries = self.lower.column_mut(column).iter_mut().zip(self.kernel.column(column));
-            entries.skip(column).for_each(|(entry, kernel)| *entry = scale * kernel);
+        let mut scale = if task.lambda > 0.0 { task.lambda.recip() } else { 0.0 };
+        let mut kernel = &self.kernel;
+        let mut with_floored = Square::default();
+        if !floored.is_empty() {
+            with_floored.resize(rows, rows, task.budget)?;
+            (0..rows)
+                .for_each(|at| add_scaled(with_floored.column_mut(at), scale, kernel.column(at)));
+            data.design.add_outer_products(&data.by_column(&floored), with_floored.view())?;
+            (kernel, scale) = (&with_floored, 1.0);
         }
-        data.design.add_outer_products(&data.by_column(&floored), self.lower.view())?;
-        for column in 0..rows {
-            let entries = &mut self.lower.column_mut(column)[column..];
-            entries
-                .iter_mut()
-                .zip(&roots[column..])
-                .for_each(|(entry, root)| *entry *= root * roots[column]);
-            entries[0] += 1.0;
-        }
-        Ok(factorize(self.lower.view()))
+        vectorized(
+            #[inline(always)]
+            || {
+                for column in 0..rows {
+                    let (entries, factor) = (self.lower.column_mut(column), scale * roots[column]);
+                    let sources = kernel.column(column).iter().zip(roots);
+                    for (entry, (kernel, root)) in
+                        entries.iter_mut().zip(sources).skip(column / LANES * LANES)
+                    {
+                        *entry = kernel * root * factor;
+                    }
+                    entries[column] += 1.0;
+                }
+            },
+        );
+        Ok(factorize(&mut self.lower, 0))
     }
 }

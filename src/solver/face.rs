@@ -14,6 +14,9 @@ const MOST_ROWS: usize = 2500;
 /// How many iterations a face is assumed to need, until one has needed more.
 const USUAL_ITERATIONS: usize = 25;
 
+/// How many more a solve takes with a factor whose L2 weights are stale.
+const STALE_ITERATIONS: usize = 6;
+
 /// What is kept from one step to the next.
 #[derive(Default)]
 pub struct FaceSolver {
@@ -119,7 +122,7 @@ impl FaceSolver {
         };
         let is_stale = |(&at, &shift): (&usize, &f64)| task.terms[at].l2 != shift;
         let mut shifts = self.cholesky.order.iter().zip(&self.cholesky.shifts);
-        if self.stale_iterations >= 2 * patience && shifts.clone().any(is_stale)
+        if self.stale_iterations + STALE_ITERATIONS >= 2 * patience && shifts.clone().any(is_stale)
             || shifts.any(drifted)
         {
             self.forget_hessian();

@@ -27,6 +27,10 @@ pub trait Hessian {
     fn energy(&self, vector: &Weights, image: &[f64]) -> f64;
     /// The entries for all `coordinates` against those from `first_new` on.
     fn block(&self, coordinates: &[usize], first_new: usize) -> Result<Mat<f64>>;
+    /// Writes the lower triangle of the entries for `coordinates`.
+    fn write_lower(&self, coordinates: &[usize], lower: &mut Square) -> Result<()> {
+        self.block(coordinates, 0).map(|block| lower.set_corner(0, &block))
+    }
     /// The cost of a pass over the data of `coordinates`, if iterating on them is an option.
     fn pass_cost(&self, _coordinates: &[usize]) -> Option<usize> {
         None
@@ -50,8 +54,8 @@ pub trait Hessian {
 
     /// Moves `weights` to `target`, and their `gradient` with them.
     fn move_to(&self, target: &[f64], weights: &mut [f64], gradient: &mut [f64]) -> Result<()> {
-        let changes = target.iter().zip(&*weights).map(|(new, old)| new - old);
-        let changes: Vec<_> = changes.enumerate().filter(|&(_, change)| change != 0.0).collect();
+        let moved = kernels::paired_places(target, weights, |new, old| new != old);
+        let changes: Vec<_> = moved.into_iter().map(|at| (at, target[at] - weights[at])).collect();
         weights.copy_from_slice(target);
         if changes.is_empty() {
             Ok(())
@@ -75,6 +79,21 @@ impl<'a> Gram<'a> {
 
     pub fn size(&self) -> usize {
         self.entries.size()
+    }
+
+    /// This matrix, moved `share` of the way to another of the same size.
+    pub fn towards(&self, other: &Self, share: f64) -> Result<Self> {
+        let mut mixed = Self::new(self.budget);
+        mixed.entries.resize(self.size(), self.size(), self.budget)?;
+        for at in 0..self.size() {
+            let column = mixed.entries.column_mut(at);
+            let ends = [(self, 1.0 - share), (other, share)];
+            ends.iter().for_each(|(end, share)| {
+                kernels::add_scaled(column, *share, end.entries.column(at))
+            });
+            mixed.diagonal.push(column[at]);
+        }
+        Ok(mixed)
     }
 
     pub fn clear(&mut self) {
@@ -148,6 +167,15 @@ impl Hessian for Gram<'_> {
         Ok(block)
     }
 
+    fn write_lower(&self, coordinates: &[usize], lower: &mut Square) -> Result<()> {
+        for (index, &coordinate) in coordinates.iter().enumerate() {
+            let (column, copy) =
+                (self.entries.column(coordinate), &mut lower.column_mut(index)[index..]);
+            copy.iter_mut().zip(&coordinates[index..]).for_each(|(entry, &at)| *entry = column[at]);
+        }
+        Ok(())
+    }
+
     fn add_products(&self, image: &[f64], gradient: &mut [f64]) -> Result<()> {
         kernels::add_scaled(gradient, 1.0, image);
         Ok(())
@@ -164,9 +192,21 @@ pub struct Implicit<'a> {
 }
 
 impl<'a> Implicit<'a> {
-    pub fn new(design: &'a Design<'a>, columns: Vec<usize>, row_weights: Vec<f64>) -> Self {
-        let diagonal = columns.iter().map(|&column| design.sums(column, &row_weights).1).collect();
-        Self { design, columns, row_weights, diagonal }
+    pub fn new(design: &'a Design<'a>, row_weights: Vec<f64>) -> Self {
+        Self { design, columns: Vec::new(), row_weights, diagonal: Vec::new() }
+    }
+
+    /// Takes on those of `columns` that follow the ones it has.
+    pub fn extend(&mut self, columns: &[usize]) {
+        for &column in &columns[self.columns.len()..] {
+            self.columns.push(column);
+            self.diagonal.push(self.design.sums(column, &self.row_weights).1);
+        }
+    }
+
+    /// Whether a pass over the columns costs far less than if they were dense.
+    pub fn is_sparse(&self) -> bool {
+        2 * self.design.cost(&self.columns) < self.design.rows() * self.columns.len()
     }
 
     pub fn columns_of(&self, coordinates: &[usize]) -> Vec<usize> {
@@ -192,11 +232,7 @@ impl Hessian for Implicit<'_> {
     }
 
     fn product(&self, coordinate: usize, image: &[f64]) -> f64 {
-        let mut product = 0.0;
-        self.design.for_each_entry(self.columns[coordinate], |row, value| {
-            product += value * self.row_weights[row] * image[row]
-        });
-        product
+        self.design.weighted_product(self.columns[coordinate], &self.row_weights, image)
     }
 
     fn products(&self, coordinates: &[usize], image: &[f64]) -> Result<Vec<f64>> {

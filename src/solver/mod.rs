@@ -13,7 +13,12 @@ mod recession;
 pub mod ridge;
 mod square;
 pub mod subgradient;
+mod sweeps;
+mod triangle;
+mod working_set;
 
 pub use self::clarabel::Report;
-pub use quadratic::{Iterate, Quadratic};
+pub use quadratic::{Blend, Iterate, Quadratic};
 pub use recession::Recession;
+pub use sweeps::Sweeps;
+pub use working_set::WorkingSet;

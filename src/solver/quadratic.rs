@@ -1,21 +1,23 @@
 //! The subproblem: a quadratic model of the loss on a working set of coordinates, which grows.
 
+use std::borrow::Cow;
+
 use super::active_set::{self, Task};
 use super::clarabel::{self, Report};
 use super::constraints::Constraints;
 use super::face::FaceSolver;
 use super::hessian::{Gram, Hessian, Implicit};
+use super::working_set::WorkingSet;
 use crate::Result;
-use crate::budget::Reservation;
+
 use crate::data::design::Weights;
 use crate::data::gram::PRODUCT_SPEEDUP;
+use crate::data::kernels::{largest, vectorized};
 use crate::penalty::{Penalty, Term};
 use crate::problem::Problem;
 
 /// Up to this many coordinates, the Hessian is always written out.
 const SMALL: usize = 100;
-/// How many numbers the iterates and the steps keep for each coordinate of the working set.
-const FLOATS_PER_MEMBER: usize = 48;
 /// Closer than this to the optimum, Clarabel's own tolerance leaves it nothing to add.
 const POLISHING_RANGE: f64 = 1e-3;
 
@@ -48,6 +50,12 @@ impl Form<'_> {
     }
 }
 
+/// A Hessian for one lambda alone, with its own factor.
+pub struct Blend<'a> {
+    gram: Gram<'a>,
+    solver: FaceSolver,
+}
+
 pub struct Quadratic<'a> {
     problem: &'a Problem<'a>,
     pub penalty: &'a Penalty<'a>,
@@ -55,18 +63,13 @@ pub struct Quadratic<'a> {
     pub by_clarabel: bool,
     /// Whether there is just one lambda, whose few rounds would not repay a wide Hessian.
     pub is_brief: bool,
-    /// The working set, in the order of admission.
-    pub coordinates: Vec<usize>,
-    /// Each of the problem's coordinates' place in the working set.
-    places: Vec<Option<u32>>,
-    /// The working set's terms at a lambda of 1.
-    terms: Vec<Term>,
-    units: Vec<f64>,
+    pub set: WorkingSet,
+    /// The model at which the loss has these curvatures.
+    curved_at: Vec<(usize, f64)>,
     row_curvatures: Vec<f64>,
     form: Form<'a>,
     constraints: Option<Constraints>,
     solver: FaceSolver,
-    memory: Vec<Reservation>,
 }
 
 impl<'a> Quadratic<'a> {
@@ -89,24 +92,13 @@ impl<'a> Quadratic<'a> {
             penalty,
             by_clarabel,
             is_brief: false,
-            coordinates: Vec::new(),
-            places: vec![None; problem.columns.len()],
-            terms: Vec::new(),
-            units: Vec::new(),
+            set: WorkingSet::new(problem),
+            curved_at: model.to_vec(),
             row_curvatures: problem.row_curvatures(model)?,
             form: Form::Written(Gram::new(problem.budget)),
             constraints: None,
             solver: FaceSolver::default(),
-            memory: Vec::new(),
         })
-    }
-
-    pub fn place(&self, coordinate: usize) -> Option<usize> {
-        self.places[coordinate].map(|place| place as usize)
-    }
-
-    pub fn term(&self, place: usize, lambda: f64) -> Term {
-        self.terms[place].scaled(lambda)
     }
 
     pub fn hessian(&self) -> &dyn Hessian {
@@ -115,24 +107,20 @@ impl<'a> Quadratic<'a> {
 
     /// Adds coordinates to the working set, of which about `support` will be nonzero.
     pub fn admit(&mut self, newcomers: &[usize], support: usize) -> Result<()> {
-        if !newcomers.is_empty() {
-            self.memory
-                .push(self.problem.budget.reserve_floats(FLOATS_PER_MEMBER, newcomers.len())?);
-        }
-        for &coordinate in newcomers {
-            self.places[coordinate] = Some(self.coordinates.len() as u32);
-            self.coordinates.push(coordinate);
-            self.terms.push(self.penalty.terms[coordinate]);
-            self.units.push(self.problem.violation_unit(coordinate));
-        }
+        self.set.admit(self.problem, self.penalty, newcomers)?;
         if !self.penalty.constraints.is_empty() {
             self.constraints = Some(Constraints::new(
                 self.penalty.constraints,
-                |at| self.place(at),
-                self.coordinates.len(),
+                |at| self.set.place(at),
+                self.set.size(),
             ));
         }
-        let size = self.coordinates.len();
+        self.cover_set(support)
+    }
+
+    /// Brings the Hessian up to the working set, in the form that suits it.
+    fn cover_set(&mut self, support: usize) -> Result<()> {
+        let size = self.set.size();
         let data = self
             .problem
             .rows
@@ -143,76 +131,103 @@ impl<'a> Quadratic<'a> {
             let is_wide = 2 * support > 3 * design.rows()
                 || (self.by_clarabel || self.is_brief) && size > design.rows();
             matches!(self.form, Form::Implicit(_))
-                || size > SMALL && (is_wide || size * size > 4 * design.cost(&self.coordinates))
+                || size > SMALL && (is_wide || size * size > 4 * design.cost(&self.set.coordinates))
         });
         match (implicit, &mut self.form) {
+            (Some(_), Form::Implicit(implicit)) => implicit.extend(&self.set.coordinates),
             (Some(design), form) => {
-                *form = Form::Implicit(Implicit::new(
-                    design,
-                    self.coordinates.clone(),
-                    self.row_curvatures.clone(),
-                ))
+                let mut implicit = Implicit::new(design, self.row_curvatures.clone());
+                implicit.extend(&self.set.coordinates);
+                *form = Form::Implicit(implicit);
             }
             (None, Form::Written(gram)) if gram.size() < size => {
                 let _memory = self.problem.budget.reserve_floats(size, size - gram.size())?;
                 let block = self.problem.hessian_block(
-                    &self.coordinates,
+                    &self.set.coordinates,
                     gram.size(),
                     &self.row_curvatures,
                 )?;
-                gram.extend(&block, self.places.len())?;
+                gram.extend(&block, self.problem.columns.len())?;
             }
             (None, _) => {}
         }
         Ok(())
     }
 
-    /// Takes the loss's curvature at `model`.
-    pub fn refresh(&mut self, model: &Weights) -> Result<()> {
-        self.row_curvatures = self.problem.row_curvatures(model)?;
+    /// Takes the loss's curvature at `weights`.
+    pub fn refresh(&mut self, weights: &[f64]) -> Result<()> {
+        self.curved_at = self.set.model(weights);
+        self.row_curvatures = self.problem.row_curvatures(&self.curved_at)?;
         self.solver.forget_hessian();
-        if let Form::Written(gram) = &mut self.form {
-            gram.clear();
+        match &mut self.form {
+            Form::Written(gram) => gram.clear(),
+            Form::Implicit(implicit) => {
+                *implicit = Implicit::new(implicit.design, self.row_curvatures.clone())
+            }
         }
-        self.admit(&[], 0)
+        self.cover_set(0)
+    }
+
+    /// The weights at which the curvature was taken.
+    pub fn curvature_weights(&self) -> Vec<f64> {
+        self.set.weights(&self.curved_at)
+    }
+
+    /// Whether the Hessian is written out, and the subproblem plain enough for [`Self::blend`].
+    pub fn can_blend(&self) -> bool {
+        matches!(self.form, Form::Written(_)) && self.is_plain()
+    }
+
+    /// Whether nothing is asked for but the optimum of the terms and the loss.
+    pub fn is_plain(&self) -> bool {
+        !self.by_clarabel
+            && self.constraints.is_none()
+            && self.problem.spec.max_iterations.is_none()
+    }
+
+    /// A copy of the Hessian, moved some share of the way to an earlier one.
+    pub fn blend(&self, earlier: Option<(&Blend<'a>, f64)>) -> Result<Blend<'a>> {
+        let Form::Written(gram) = &self.form else { unreachable!("only a written Hessian blends") };
+        let (other, share) = earlier.map_or((gram, 0.0), |(blend, share)| (&blend.gram, share));
+        Ok(Blend { gram: gram.towards(other, share)?, solver: FaceSolver::default() })
     }
 
     /// About how many Newton steps cost as much as one [`Self::refresh`].
     pub fn refresh_cost(&self) -> usize {
         match self.form {
-            Form::Written(_) => 1 + self.coordinates.len() / (2 * PRODUCT_SPEEDUP),
+            Form::Written(_) => 1 + self.set.size() / (2 * PRODUCT_SPEEDUP),
             Form::Implicit(_) => 0,
         }
     }
 
-    /// The nonzero weights, by the problem's coordinates and in ascending order.
-    pub fn model(&self, weights: &[f64]) -> Vec<(usize, f64)> {
-        let pairs = self.coordinates.iter().copied().zip(weights.iter().copied());
-        let mut model = Vec::with_capacity(weights.iter().filter(|&&weight| weight != 0.0).count());
-        model.extend(pairs.filter(|&(_, weight)| weight != 0.0));
-        model.sort_by_key(|&(coordinate, _)| coordinate);
-        model
-    }
-
     /// The largest distance of a coordinate from its optimality condition.
     pub fn violation(&self, iterate: &Iterate) -> f64 {
-        let violation = |at: usize| {
-            let force = self
-                .constraints
-                .as_ref()
-                .map_or(0.0, |constraints| constraints.force(at, &iterate.multipliers));
-            self.term(at, iterate.lambda)
-                .descent(iterate.weights[at], iterate.gradient[at] + force)
-                .abs()
-                / self.units[at]
-        };
-        (0..self.terms.len()).map(violation).fold(0.0, f64::max)
+        let mut slopes = Cow::from(&iterate.gradient);
+        if let Some(constraints) = &self.constraints {
+            for (at, slope) in slopes.to_mut().iter_mut().enumerate() {
+                *slope += constraints.force(at, &iterate.multipliers);
+            }
+        }
+        let states = self.set.terms.iter().zip(&iterate.weights).zip(&*slopes).zip(&self.set.units);
+        vectorized(
+            #[inline(always)]
+            || {
+                largest(states.map(|(((term, &weight), &slope), unit)| {
+                    term.scaled(iterate.lambda).descent(weight, slope).abs() / unit
+                }))
+            },
+        )
     }
 
     /// The loss plus the penalty, or infinity where constraints do not hold.
     pub fn objective(&self, iterate: &Iterate) -> f64 {
-        let penalty: f64 =
-            self.terms.iter().zip(&iterate.weights).map(|(term, &weight)| term.value(weight)).sum();
+        let penalty: f64 = self
+            .set
+            .terms
+            .iter()
+            .zip(&iterate.weights)
+            .map(|(term, &weight)| term.value(weight))
+            .sum();
         if self.is_feasible(iterate) {
             iterate.loss + iterate.lambda * penalty
         } else {
@@ -226,27 +241,32 @@ impl<'a> Quadratic<'a> {
             .is_none_or(|constraints| constraints.hold(&iterate.weights, 1e-11))
     }
 
+    /// [`Self::minimize`] with another Hessian.
+    pub fn minimize_on(
+        &self,
+        blend: &mut Blend,
+        iterate: &mut Iterate,
+        tolerance: f64,
+    ) -> Result<()> {
+        let terms = self.set.terms_at(iterate.lambda);
+        let task = task(self.problem, &blend.gram, &terms, &self.set.units, iterate, tolerance);
+        let Iterate { weights, gradient, iterations, .. } = iterate;
+        *iterations += active_set::minimize(&task, &mut blend.solver, weights, gradient)?;
+        Ok(())
+    }
+
     /// Moves `iterate` to the model's optimum, and its gradient with it.
     pub fn minimize(&mut self, iterate: &mut Iterate, tolerance: f64) -> Result<()> {
-        let terms: Vec<Term> = self.terms.iter().map(|term| term.scaled(iterate.lambda)).collect();
-        let limit = self.problem.spec.max_iterations.unwrap_or(usize::MAX);
-        let mut task = Task {
-            hessian: self.form.hessian(),
-            terms: &terms,
-            lambda: iterate.lambda,
-            units: &self.units,
-            tolerance,
-            most_rounds: limit.saturating_sub(iterate.iterations),
-            rank: self.problem.row_count,
-            budget: self.problem.budget,
-        };
+        let terms = self.set.terms_at(iterate.lambda);
+        let mut task =
+            task(self.problem, self.form.hessian(), &terms, &self.set.units, iterate, tolerance);
         if self.by_clarabel && !terms.is_empty() {
             if iterate.report.is_none() || self.violation(iterate) > POLISHING_RANGE {
                 let report = clarabel::propose(&task, self.constraints.as_ref(), iterate)?;
                 iterate.iterations += report.iterations;
                 iterate.report = Some(report);
             }
-            task.most_rounds = if iterate.iterations < limit { usize::MAX } else { 0 };
+            task.most_rounds = if rounds_left(self.problem, iterate) > 0 { usize::MAX } else { 0 };
         }
         let rounds = match &mut self.constraints {
             Some(constraints) => constraints.minimize(&task, &mut self.solver, iterate),
@@ -263,5 +283,29 @@ impl<'a> Quadratic<'a> {
         }
         iterate.iterations += rounds? * usize::from(!self.by_clarabel);
         Ok(())
+    }
+}
+
+fn rounds_left(problem: &Problem, iterate: &Iterate) -> usize {
+    problem.spec.max_iterations.unwrap_or(usize::MAX).saturating_sub(iterate.iterations)
+}
+
+fn task<'t>(
+    problem: &'t Problem,
+    hessian: &'t dyn Hessian,
+    terms: &'t [Term],
+    units: &'t [f64],
+    iterate: &Iterate,
+    tolerance: f64,
+) -> Task<'t> {
+    Task {
+        hessian,
+        terms,
+        lambda: iterate.lambda,
+        units,
+        tolerance,
+        most_rounds: rounds_left(problem, iterate),
+        rank: problem.row_count,
+        budget: problem.budget,
     }
 }

@@ -7,7 +7,7 @@ use faer::{Col, ColRef, Mat, Side};
 
 use crate::budget::Reservation;
 use crate::data::design::{Weights, weight_of};
-use crate::data::kernels::{LANES, dot, separate};
+use crate::data::kernels::dot;
 use crate::penalty::{Penalty, Term};
 use crate::problem::{Problem, Rows};
 use crate::spec::Spec;
@@ -213,31 +213,31 @@ impl<'a> Spectrum<'a> {
             along[index] / (self.values[index] + lambdas[lane])
         });
         let mixes = &self.vectors * shrunk;
-        let of_row = |row: usize| {
-            std::array::from_fn(|lane| if lane < lambdas.len() { mixes[(row, lane)] } else { 0.0 })
-        };
-        let mixes: Vec<[f64; LANES]> = (0..target.len()).map(of_row).collect();
+        let mixes = std::array::from_fn(|lane| mixes.col_as_slice(lane.min(lambdas.len() - 1)));
         let features: Vec<usize> = self.factors.iter().map(|entry| entry.0).collect();
-        let mut weights = self.rows.design.interleaved_products(&features, &mixes)?;
-        weights
-            .iter_mut()
-            .zip(&self.factors)
-            .for_each(|(lanes, (_, factor))| *lanes = lanes.map(|product| product * factor));
-        Ok(separate(&weights, lambdas.len()))
+        let mut weights = Vec::from(self.rows.design.lane_products(&features, mixes)?);
+        weights.truncate(lambdas.len());
+        for weights in &mut weights {
+            weights.iter_mut().zip(&self.factors).for_each(|(weight, entry)| *weight *= entry.1);
+        }
+        Ok(weights)
     }
 
     /// The models at up to [`LANES`] lambdas.
     pub fn models(&self, lambdas: &[f64]) -> Result<Vec<Vec<(usize, f64)>>> {
         let (problem, null) = (self.problem, self.problem.split(&self.problem.null_model()).1);
+        let means: Vec<f64> = self.factors.iter().map(|entry| problem.means[entry.0]).collect();
         let to_model = |weights: Vec<f64>| {
+            let intercept = if problem.spec.intercept { null - dot(&weights, &means) } else { 0.0 };
             let mut model = Vec::with_capacity(weights.len() + 1);
-            model.extend(self.factors.iter().map(|entry| entry.0).zip(weights));
-            let explained: f64 =
-                model.iter().map(|&(feature, weight)| weight * problem.columns[feature].mean).sum();
-            model.extend(problem.spec.intercept.then_some((problem.intercept(), null - explained)));
-            model.retain(|entry| entry.1 != 0.0);
-            model
+            model.extend(self.factors.iter().map(|entry| entry.0).zip(weights.iter().copied()));
+            if weights.contains(&0.0) {
+                model.retain(|entry| entry.1 != 0.0);
+            }
+            model.extend((intercept != 0.0).then_some((problem.intercept(), intercept)));
+            Ok(model)
         };
-        Ok(self.weights(&self.rows.y, lambdas)?.into_iter().map(to_model).collect())
+        let weights = self.weights(&self.rows.y, lambdas)?;
+        problem.budget.map_costing(8 * means.len() * lambdas.len(), weights.into_iter(), to_model)
     }
 }

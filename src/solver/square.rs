@@ -1,19 +1,22 @@
 //! A square matrix that grows in place.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
-use faer::{MatMut, Par};
+use std::ops::Range;
+
+use faer::{Mat, MatMut};
 
 use crate::budget::Reservation;
+use crate::data::kernels::{GROUP, LANES};
 use crate::{Budget, Result};
 
-/// Stored by column, with room to spare.
+/// Stored by column, each from the start of a cache line, with room to spare.
 #[derive(Default)]
 pub struct Square {
     values: Vec<f64>,
+    /// Where the first column begins.
+    origin: usize,
     stride: usize,
     size: usize,
-    memory: Option<Reservation>,
+    _memory: Option<Reservation>,
 }
 
 impl Square {
@@ -21,18 +24,25 @@ impl Square {
         self.size
     }
 
+    /// How far apart the columns are. It is a multiple of [`LANES`], at least [`GROUP`] above the size.
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
     /// Keeps the leading entries; new ones hold anything. `most` is the largest size foreseen.
     pub fn resize(&mut self, size: usize, most: usize, budget: &Budget) -> Result<()> {
-        if size > self.stride {
+        if size + GROUP > self.stride {
+            let room = (size + size.min(768)).min(most).max(size) + GROUP;
             // An odd number of cache lines keeps a row from falling on one cache set.
-            let stride = (size + size.min(768)).min(most).max(size).next_multiple_of(8) | 8;
+            let stride = room.next_multiple_of(LANES) | LANES;
             // The extra columns are for the blocks that are worked out on the way in.
             let memory = budget.reserve_floats(stride, stride + stride.min(256))?;
-            let mut values = vec![0.0; stride * stride];
-            for (column, copy) in values.chunks_mut(stride).take(self.size).enumerate() {
+            let mut values = vec![0.0; stride * stride + LANES];
+            let origin = values.as_ptr().align_offset(size_of::<[f64; LANES]>()).min(LANES);
+            for (column, copy) in values[origin..].chunks_mut(stride).take(self.size).enumerate() {
                 copy[..self.size].copy_from_slice(self.column(column));
             }
-            (self.values, self.stride, self.memory) = (values, stride, Some(memory));
+            *self = Self { values, origin, stride, size, _memory: Some(memory) };
         }
         self.size = size;
         Ok(())
@@ -42,43 +52,31 @@ impl Square {
         self.size = self.size.min(size);
     }
 
+    #[inline]
     pub fn column(&self, column: usize) -> &[f64] {
-        &self.values[column * self.stride..][..self.size]
+        &self.values[self.origin + column * self.stride..][..self.size]
     }
 
+    #[inline]
     pub fn column_mut(&mut self, column: usize) -> &mut [f64] {
-        &mut self.values[column * self.stride..][..self.size]
+        &mut self.values[self.origin + column * self.stride..][..self.size]
     }
 
-    /// A column and the next.
-    pub fn column_pair(&mut self, column: usize) -> (&mut [f64], &[f64]) {
-        let (first, second) = self.values[column * self.stride..].split_at_mut(self.stride);
-        (&mut first[..self.size], &second[..self.size])
+    /// Consecutive columns with their spare rows.
+    #[inline]
+    pub fn padded_columns(&mut self, columns: Range<usize>) -> &mut [f64] {
+        &mut self.values[self.origin..][columns.start * self.stride..columns.end * self.stride]
+    }
+
+    /// Copies the lower triangle from column `first` on out of `columns`, which has all the rows.
+    pub fn set_corner(&mut self, first: usize, columns: &Mat<f64>) {
+        for at in first..self.size {
+            self.column_mut(at)[at..].copy_from_slice(&columns.col_as_slice(at - first)[at..]);
+        }
     }
 
     pub fn view(&mut self) -> MatMut<'_, f64> {
-        MatMut::from_column_major_slice_with_stride_mut(
-            &mut self.values,
-            self.size,
-            self.size,
-            self.stride,
-        )
+        let values = &mut self.values[self.origin..];
+        MatMut::from_column_major_slice_with_stride_mut(values, self.size, self.size, self.stride)
     }
-}
-
-/// Replaces the lower triangle by its Cholesky factor. Returns whether it was positive definite.
-pub fn factorize(matrix: MatMut<f64>) -> bool {
-    let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<f64>(
-        matrix.nrows(),
-        Par::Seq,
-        Default::default(),
-    ));
-    cholesky_in_place(
-        matrix,
-        Default::default(),
-        Par::Seq,
-        MemStack::new(&mut scratch),
-        Default::default(),
-    )
-    .is_ok()
 }

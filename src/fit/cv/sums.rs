@@ -91,9 +91,7 @@ impl<'a> Sums<'a> {
         let (count, features) = (blocks.len(), data.x.columns());
         let memory = reserve(count, if keep { count } else { 0 }, features, budget)?;
         let blocks = if keep {
-            Blocks::Kept(
-                budget.map(blocks.iter(), |rows| Moments::of_rows(data, rows, budget))?.into(),
-            )
+            Blocks::Kept(Moments::of_row_sets(data, blocks, budget)?.into())
         } else {
             Blocks::Rows(data, blocks)
         };

@@ -4,7 +4,11 @@
 //! intercept, columns and a gaussian response are shifted to about mean 0, which only changes
 //! what the intercept's coordinate stands for. The loss is always D/(2S).
 
-use faer::Mat;
+mod loss;
+mod rows;
+
+pub use loss::Evaluation;
+pub use rows::Rows;
 
 use crate::budget::Reservation;
 use crate::data::design::{Design, Summary, Weights};
@@ -17,12 +21,10 @@ use crate::{Budget, Error, Result};
 
 /// The rounding error of a sum of products, relative to the size of its terms.
 pub const ROUNDING: f64 = 16.0 * f64::EPSILON;
-/// A log or logit made of larger terms has lost too many digits for rounding to excuse anything.
-const LARGEST_LINK: f64 = 1e9;
 /// How many numbers a fit keeps for each row and for each feature, apart from its gradients
 /// and its working set.
 const FLOATS_PER_ROW: usize = 12;
-const FLOATS_PER_FEATURE: usize = 18;
+const FLOATS_PER_FEATURE: usize = 24;
 
 /// A loss, from rows, from their moments, or from whichever serves better.
 pub struct Problem<'a> {
@@ -32,6 +34,8 @@ pub struct Problem<'a> {
     moments: Option<&'a Moments>,
     /// One for each coordinate.
     pub columns: Vec<ColumnScale>,
+    /// Each shifted column's mean, side by side for the certificate's scan.
+    pub means: Vec<f64>,
     /// Every coordinate, in order.
     pub coordinates: Vec<usize>,
     response: ColumnScale,
@@ -48,16 +52,6 @@ pub struct Problem<'a> {
     /// The spread of that model's score residual, or 1 if it is 0.
     pub residual_spread: f64,
     _memory: Reservation,
-}
-
-/// The rows of a problem.
-pub struct Rows<'a> {
-    pub design: Design<'a>,
-    /// Each row's share of the total weight.
-    pub shares: Vec<f64>,
-    /// Shifted and less the offset, if it is gaussian.
-    pub y: Vec<f64>,
-    offset: Vec<f64>,
 }
 
 /// Where a column lies and how wide it is.
@@ -85,15 +79,6 @@ impl ColumnScale {
     }
 }
 
-/// The loss at some weights.
-#[derive(Clone, Default)]
-pub struct Evaluation {
-    pub loss: f64,
-    pub gradient: Vec<f64>,
-    /// The rounding error in the gradient of a column of size 1.
-    pub rounding: f64,
-}
-
 impl<'a> Problem<'a> {
     /// `data` has no row of weight 0. `moments`, if there are both, are those of `data`.
     pub fn new(
@@ -117,6 +102,7 @@ impl<'a> Problem<'a> {
         )?;
         let mut rows = data.map(|data| Rows {
             design: Design::new(data, budget),
+            family: spec.family,
             shares: data.shares(),
             y: data.y.clone(),
             offset: data.offset.clone().unwrap_or_else(|| vec![0.0; data.rows()]),
@@ -131,7 +117,7 @@ impl<'a> Problem<'a> {
             ColumnScale::new(summary, shift, spec.intercept)
         };
         let features_scales = (0..features).map(|feature| scale(feature, summaries[feature]));
-        let columns = features_scales.chain([ColumnScale::ONES]).collect();
+        let columns: Vec<_> = features_scales.chain([ColumnScale::ONES]).collect();
         budget.check()?;
         let response = scale(features + 1, summaries[features]);
         let mut problem = Self {
@@ -139,6 +125,7 @@ impl<'a> Problem<'a> {
             budget,
             rows,
             moments,
+            means: columns.iter().map(|column| column.mean).collect(),
             columns,
             coordinates: (0..=features).collect(),
             response,
@@ -258,7 +245,7 @@ impl<'a> Problem<'a> {
         let reach = if spec.intercept { f64::INFINITY } else { 0.0 };
         let (terms, strengths) =
             (0..features).map(of_feature).chain([(Term::between(-reach, reach), 0.0)]).unzip();
-        Penalty { terms, strengths, constraints: &spec.constraints }
+        Penalty::new(terms, strengths, &spec.constraints)
     }
 
     /// Splits ascending `weights` into the features' and the intercept's coordinate.
@@ -277,129 +264,6 @@ impl<'a> Problem<'a> {
         let shifted: f64 =
             features.iter().map(|&(feature, weight)| weight * self.columns[feature].shift).sum();
         (self.response.shift - shifted) + intercept + 0.0
-    }
-
-    /// The size of the terms that add up to the linear predictor.
-    fn link_size(&self, weights: &Weights) -> f64 {
-        let terms = weights
-            .iter()
-            .map(|&(coordinate, weight)| weight.abs() * self.columns[coordinate].size);
-        let size = self.base_size + terms.sum::<f64>();
-        if self.family().is_quadratic() { size } else { size.min(LARGEST_LINK) }
-    }
-
-    /// The loss of up to [`kernels::LANES`] models, with its gradient in `coordinates`.
-    pub fn evaluate(&self, models: &[&Weights], coordinates: &[usize]) -> Result<Vec<Evaluation>> {
-        self.budget.check()?;
-        if let Some(moments) = self.moments {
-            let features: Vec<_> = models.iter().map(|model| self.split(model).0).collect();
-            let finish = |(model, products): (&&Weights, _)| {
-                self.evaluate_moments(moments, model, products, coordinates)
-            };
-            let evaluations: Vec<_> =
-                models.iter().zip(moments.residual_products(&features)).map(finish).collect();
-            // Moments give the loss as a difference of squares, which a very close fit cancels away.
-            let has_digits = |evaluation: &Evaluation| {
-                (evaluation.rounding / ROUNDING).powi(2) <= 1e7 * evaluation.loss
-            };
-            if self.rows.is_none() || evaluations.iter().all(has_digits) {
-                return Ok(evaluations);
-            }
-        }
-        let rows = self.rows.as_ref().expect("a problem has rows or moments");
-        let sweeps = rows.design.sweep(models, coordinates, |range, link| {
-            let shares = &rows.shares[range.clone()];
-            kernels::add_scaled(link, 1.0, &rows.offset[range.clone()]);
-            let at = self.family().expand(&rows.y[range], link);
-            link.iter_mut()
-                .zip(shares.iter().zip(&at.slope))
-                .for_each(|(entry, (share, slope))| *entry = share * slope);
-            [
-                dot(&at.loss, shares),
-                dot(link, &at.slope),
-                kernels::sums(at.curvature[..].into(), shares).1,
-            ]
-        })?;
-        let finish = |(([loss, slope_square, curvature_square], gradient), model): (
-            ([f64; 3], _),
-            &&Weights,
-        )| {
-            let rounding =
-                ROUNDING * (slope_square.sqrt() + curvature_square.sqrt() * self.link_size(model));
-            Evaluation { loss: if loss < 0.0 { 0.0 } else { loss }, gradient, rounding }
-        };
-        Ok(sweeps.into_iter().zip(models).map(finish).collect())
-    }
-
-    /// [`Self::evaluate`] for one model.
-    pub fn evaluate_one(&self, model: &Weights, coordinates: &[usize]) -> Result<Evaluation> {
-        Ok(self.evaluate(&[model], coordinates)?.remove(0))
-    }
-
-    fn evaluate_moments(
-        &self,
-        moments: &Moments,
-        model: &Weights,
-        mut products: Vec<f64>,
-        coordinates: &[usize],
-    ) -> Evaluation {
-        let (features, _) = self.split(model);
-
-        let squares = moments.residual_squares(features, &products) / moments.weight;
-        products[self.intercept()] = 0.0;
-        let bias = model.iter().fold(-self.response.mean, |bias, &(coordinate, weight)| {
-            bias + weight * self.columns[coordinate].mean
-        });
-        let slope = |&coordinate: &usize| {
-            products[coordinate] / moments.weight + bias * self.columns[coordinate].mean
-        };
-        Evaluation {
-            loss: 0.5 * (squares + bias * bias),
-            gradient: coordinates.iter().map(slope).collect(),
-            rounding: ROUNDING * self.link_size(model),
-        }
-    }
-
-    /// Each row's weight in the loss's Hessian at `model`. Moments need none.
-    pub fn row_curvatures(&self, model: &Weights) -> Result<Vec<f64>> {
-        let Some(rows) = self.rows.as_ref().filter(|_| self.moments.is_none()) else {
-            return Ok(Vec::new());
-        };
-        if self.family().is_quadratic() {
-            return Ok(rows.shares.clone());
-        }
-        let mut link = rows.offset.clone();
-        rows.design.add_product(model, &mut link)?;
-        let mut curvatures = self.family().expand(&rows.y, &link).curvature;
-        curvatures.iter_mut().zip(&rows.shares).for_each(|(curvature, share)| *curvature *= share);
-        Ok(curvatures)
-    }
-
-    /// The Hessian's entries for all `coordinates` against those from `first_new` on.
-    pub fn hessian_block(
-        &self,
-        coordinates: &[usize],
-        first_new: usize,
-        row_curvatures: &[f64],
-    ) -> Result<Mat<f64>> {
-        let Some(moments) = self.moments else {
-            let rows = self.rows.as_ref().expect("a problem has rows or moments");
-            return rows.design.gram(coordinates, first_new, row_curvatures);
-        };
-        let means: Vec<f64> =
-            coordinates.iter().map(|&coordinate| self.columns[coordinate].mean).collect();
-        let (mut block, share) =
-            (Mat::zeros(coordinates.len(), coordinates.len() - first_new), moments.weight.recip());
-        for (new, &b) in coordinates.iter().enumerate().skip(first_new) {
-            let products =
-                if b == self.intercept() { &[] } else { &moments.products(b)[..self.intercept()] };
-            for ((entry, &a), mean) in
-                block.col_as_slice_mut(new - first_new).iter_mut().zip(coordinates).zip(&means)
-            {
-                *entry = products.get(a).map_or(0.0, |product| product * share) + mean * means[new];
-            }
-        }
-        Ok(block)
     }
 }
 
