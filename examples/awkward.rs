@@ -41,13 +41,20 @@ struct Options {
     /// Ask for Clarabel instead of the default solver
     #[arg(long)]
     clarabel: bool,
+    /// Solve an automatic grid of so many lambdas, in place of the few that are drawn
+    #[arg(long)]
+    lambdas: Option<usize>,
 }
 
 impl Options {
     fn case(&self, seed: u64) -> Case {
         let difficulty = if self.ordinary { Difficulty::Ordinary } else { Difficulty::Awkward };
         let solver = if self.clarabel { Solver::Clarabel } else { Solver::Auto };
-        Case { solver: Some(solver), ..Case::random(seed, difficulty) }
+        let case = Case { solver: Some(solver), ..Case::random(seed, difficulty) };
+        match self.lambdas {
+            None => case,
+            n_lambdas => Case { n_lambdas, lambdas: None, ..case },
+        }
     }
 
     /// The verdict on a seed, and whether it needed the fallback.

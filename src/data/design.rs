@@ -139,6 +139,19 @@ impl<'a> Design<'a> {
         columns.iter().map(cost).sum()
     }
 
+    /// Whether a pass over `columns` costs far less than if they were dense.
+    pub fn are_sparse(&self, columns: &[usize]) -> bool {
+        2 * self.cost(columns) < self.rows() * columns.len()
+    }
+
+    /// How many entries `columns` store.
+    pub fn stored(&self, columns: &[usize]) -> usize {
+        let stored = |&column: &usize| match self.column(column) {
+            Column::Dense(values) | Column::Sparse(_, values) => values.len(),
+        };
+        columns.iter().map(stored).sum()
+    }
+
     /// Visits the row and value of each stored entry of a column.
     pub fn for_each_entry(&self, column: usize, mut visit: impl FnMut(usize, f64)) {
         match self.column(column) {

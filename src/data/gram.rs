@@ -68,7 +68,8 @@ impl Design<'_> {
             }
         }
         let rows = self.rows();
-        let tasks = task_count(dense.len() * rows * rows / PRODUCT_SPEEDUP, dense.len() / rows);
+        let tasks =
+            task_count(dense.len() * rows * rows / PRODUCT_SPEEDUP, dense.len() / (4 * rows));
         if tasks == 1 {
             return add_outer_products(&dense, kernel, self.budget);
         }
@@ -87,18 +88,23 @@ fn add_outer_products(
     mut kernel: MatMut<f64>,
     budget: &Budget,
 ) -> Result<()> {
-    let _memory = budget.reserve_floats(2 * BLOCK, kernel.nrows())?;
-    let mut plain = Mat::zeros(kernel.nrows(), BLOCK.min(columns.len()));
+    let _memory = budget.reserve_floats(DEPTH, kernel.nrows())?;
+    let mut plain = Mat::zeros(kernel.nrows(), (DEPTH / 2).min(columns.len()));
     let mut scaled = plain.clone();
-    for group in columns.chunks(BLOCK) {
+    for group in columns.chunks(DEPTH / 2) {
         budget.check()?;
         for (index, &(column, factor)) in group.iter().enumerate() {
             let copies =
                 plain.col_as_slice_mut(index).iter_mut().zip(scaled.col_as_slice_mut(index));
-            for ((plain, scaled), value) in copies.zip(column.values) {
-                *plain = value - column.shift;
-                *scaled = factor * *plain;
-            }
+            vectorized(
+                #[inline(always)]
+                move || {
+                    for ((plain, scaled), value) in copies.zip(column.values) {
+                        *plain = value - column.shift;
+                        *scaled = factor * *plain;
+                    }
+                },
+            );
         }
         let (left, right) = (plain.subcols(0, group.len()), scaled.subcols(0, group.len()));
         add_lower_product(kernel.rb_mut(), left, right.transpose(), 1.0);

@@ -3,8 +3,6 @@
 //! Its tiles are small, so little is wasted on the diagonal of a narrow product, and both sides of
 //! the product are read from the one copy.
 
-#![expect(clippy::needless_range_loop, reason = "indices into fixed arrays become registers")]
-
 use std::ops::Range;
 
 use faer::Mat;
@@ -127,5 +125,47 @@ impl Lower<'_, '_> {
                 }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pulp::{Scalar, Scalar256b};
+
+    use super::*;
+
+    fn check(simd: impl Simd) {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (length, count, first) in
+            [(1, 1, 0), (9, 7, 0), (21, 13, 5), (8, 131, 0), (11, 250, 125)]
+        {
+            // Small whole numbers, whose sums are exact in any order.
+            let column = |_| (0..length).map(|_| f64::from(random.i8(..))).collect();
+            let values: Vec<Vec<f64>> = (0..count).map(column).collect();
+            let sources: Vec<_> =
+                values.iter().map(|values| Shifted { values, shift: 3.0 }).collect();
+            let mut packed = Packed::new(length, count);
+            packed.fill(&sources, &vec![2.0; length]);
+
+            let mut products = vec![vec![0.0; count - first]; count];
+            let mut sums: Vec<_> = products.iter_mut().map(Vec::as_mut_slice).collect();
+            simd.vectorize(Lower {
+                packed: &packed,
+                rows: first..count,
+                sums: &mut sums,
+                sources: &sources,
+            });
+            for (a, b) in (first..count).flat_map(|a| (0..=a).map(move |b| (a, b))) {
+                let pairs = values[a].iter().zip(&values[b]);
+                let wanted: f64 = pairs.map(|(a, b)| 4.0 * (a - 3.0) * (b - 3.0)).sum();
+                assert_eq!(products[b][a - first], wanted, "({a}, {b}) of {count}");
+            }
+        }
+    }
+
+    #[test]
+    fn narrow_registers_give_the_plain_sums() {
+        check(Scalar);
+        check(Scalar256b);
     }
 }

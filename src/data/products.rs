@@ -17,6 +17,9 @@ const CHUNK_ROWS: usize = 256;
 /// Columns with their weights in `N` models.
 type Mixes<const N: usize> = [(usize, [f64; N])];
 
+/// Changes the entries for a range of rows.
+type Transform<'t, R> = &'t (dyn Fn(Range<usize>, &mut [f64]) -> R + Sync);
+
 /// What a pass for `N` vectors costs, where `cost` is that of reading its columns.
 fn pass_cost<const N: usize>(cost: usize) -> usize {
     cost * N.div_ceil(3)
@@ -35,11 +38,7 @@ impl Design<'_> {
     }
 
     /// The sum of the weighted columns. `finish` may change each range of it, on the core that made it.
-    pub fn predict(
-        &self,
-        weights: &Weights,
-        finish: &(dyn Fn(Range<usize>, &mut [f64]) + Sync),
-    ) -> Result<Vec<f64>> {
+    pub fn predict(&self, weights: &Weights, finish: Transform<()>) -> Result<Vec<f64>> {
         let (mixes, mut sums) = (interleave::<1>(&[weights]), vec![0.0; self.rows()]);
         let (size, _) = self.row_tasks(weights.len() * self.column_cost + 8 * self.rows());
         let tasks = pieces(0..self.rows(), size).zip(sums.chunks_mut(size));
@@ -208,7 +207,7 @@ impl Design<'_> {
         &self,
         models: &[&Weights],
         columns: &[usize],
-        transform: &(dyn Fn(Range<usize>, &mut [f64]) -> [f64; T] + Sync),
+        transform: Transform<[f64; T]>,
     ) -> Result<Vec<([f64; T], Vec<f64>)>> {
         match models.len() {
             1 => self.sweep_lanes::<1, T>(models, columns, transform),
@@ -228,7 +227,7 @@ impl Design<'_> {
         &self,
         models: &[&Weights],
         columns: &[usize],
-        transform: &(dyn Fn(Range<usize>, &mut [f64]) -> [f64; T] + Sync),
+        transform: Transform<[f64; T]>,
     ) -> Result<Vec<([f64; T], Vec<f64>)>> {
         let cost =
             pass_cost::<N>(columns.len() * self.column_cost) + 8 * models.len() * self.rows();

@@ -42,7 +42,7 @@ impl<F: FnMut(usize, usize, &[f64])> WithSimd for Cross<'_, F> {
             0 => {}
             1 => self.run::<S, 1, GROUP>(simd),
             _ if S::REGISTER_COUNT < 32 => self.run::<S, 2, 2>(simd),
-            ..=4 => self.run::<S, 4, GROUP>(simd),
+            2..=4 => self.run::<S, 4, GROUP>(simd),
             _ => self.run::<S, 4, 2>(simd),
         }
     }
@@ -272,5 +272,73 @@ pub fn prefetch(_address: *const f64) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
         sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pulp::{Scalar, Scalar128b, Scalar256b, Scalar512b};
+
+    use super::*;
+
+    /// Small whole numbers, whose sums are exact in any order.
+    fn numbers(random: &mut fastrand::Rng, count: usize) -> Vec<f64> {
+        (0..count).map(|_| f64::from(random.i8(..))).collect()
+    }
+
+    fn check<const N: usize>(simd: impl Simd) {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (length, count) in (0..20).flat_map(|length| (1..10).map(move |count| (length, count)))
+        {
+            let values: Vec<_> = (0..count).map(|_| numbers(&mut random, length)).collect();
+            let columns: Vec<_> =
+                values.iter().map(|values| Shifted { values, shift: 3.0 }).collect();
+            let mut vectors: [_; N] = std::array::from_fn(|_| numbers(&mut random, length));
+
+            let mut products = vec![vec![]; N];
+            let store = |vector: usize, first, found: &[f64]| {
+                assert_eq!(products[vector].len(), first);
+                products[vector].extend_from_slice(found);
+            };
+            simd.vectorize(Cross {
+                columns: &columns,
+                vectors: &vectors.each_ref().map(|v| &v[..]),
+                store,
+            });
+            for (vector, products) in vectors.iter().zip(products) {
+                let dot =
+                    |column: &Vec<f64>| column.iter().zip(vector).map(|(a, b)| (a - 3.0) * b).sum();
+                assert_eq!(products, values.iter().map(dot).collect::<Vec<f64>>());
+            }
+
+            let mixes: Vec<_> =
+                (0..count).map(|c| (columns[c], from_fn(|lane| (c + 2 * lane) as f64))).collect();
+            let mut wanted = vectors.clone();
+            for (column, factors) in &mixes {
+                for (sums, factor) in wanted.iter_mut().zip(factors) {
+                    sums.iter_mut()
+                        .zip(column.values)
+                        .for_each(|(sum, a)| *sum += factor * (a - 3.0));
+                }
+            }
+            simd.vectorize(Mix {
+                sums: &mut vectors.each_mut().map(|v| &mut v[..]),
+                columns: &mixes,
+            });
+            assert_eq!(vectors, wanted);
+        }
+    }
+
+    #[test]
+    fn registers_of_every_width_give_the_plain_sums() {
+        fn check_all(simd: impl Simd) {
+            check::<1>(simd);
+            check::<4>(simd);
+            check::<LANES>(simd);
+        }
+        check_all(Scalar);
+        check_all(Scalar128b);
+        check_all(Scalar256b);
+        check_all(Scalar512b);
     }
 }

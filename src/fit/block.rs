@@ -34,7 +34,9 @@ impl<'a> BlockSolver<'a> {
         let guesses = |quadratic: &Quadratic| {
             lambdas.iter().map(|&lambda| trail.guess(quadratic, lambda)).collect()
         };
-        if let Some(answers) = self.sweep(trail.latest(), guesses, tolerance)? {
+        if let Some(answers) =
+            self.sweep(trail.latest(), lambdas[lambdas.len() - 1], guesses, tolerance)?
+        {
             return Ok(answers);
         }
         let (mut answers, mut may_share) = (Vec::with_capacity(lambdas.len()), true);
@@ -66,7 +68,9 @@ impl<'a> BlockSolver<'a> {
 
     /// The optima at the lambdas of some evaluated `starts`, each from its own.
     pub fn solve_again(&mut self, starts: Vec<Iterate>, tolerance: f64) -> Result<Vec<Iterate>> {
-        if let Some(answers) = self.sweep(&starts[0], |_| starts.clone(), tolerance)? {
+        if let Some(answers) =
+            self.sweep(&starts[0], starts[starts.len() - 1].lambda, |_| starts.clone(), tolerance)?
+        {
             return Ok(answers);
         }
         let solve = |start: Iterate| {
@@ -84,15 +88,17 @@ impl<'a> BlockSolver<'a> {
     fn sweep(
         &mut self,
         base: &Iterate,
+        lowest: f64,
         guesses: impl FnOnce(&Quadratic) -> Vec<Iterate>,
         tolerance: f64,
     ) -> Result<Option<Vec<Iterate>>> {
         let quadratic = &self.newton.quadratic;
-        let Some(sweeps) = self.sweeps.as_mut().filter(|sweeps| sweeps.suit(quadratic)) else {
+        let Some(sweeps) = self.sweeps.as_mut().filter(|sweeps| sweeps.suit(quadratic, lowest))
+        else {
             return Ok(None);
         };
         let mut answers = guesses(quadratic);
-        if sweeps.settle(&quadratic.set, base, &mut answers, self.newton.target(base, tolerance))? {
+        if sweeps.settle(&quadratic.set, &mut answers, self.newton.target(base, tolerance))? {
             return Ok(Some(answers));
         }
         self.sweeps = None;

@@ -13,7 +13,7 @@ use crate::{Code, Result};
 /// The lowest lambda that is guessed at, as a share of the latest that is solved.
 const LONGEST_FALL: f64 = 0.2;
 /// Up to this many coordinates, a factor for each lambda costs less than the passes that it saves.
-const CHEAP_FACTOR: usize = 256;
+const CHEAP_FACTOR: usize = 512;
 /// A step must shrink to this share of the last.
 const SLOWEST_RATE: f64 = 0.3;
 /// Until the linear predictor has moved this far, the curvature is taken to be the same.

@@ -7,6 +7,7 @@ mod grid;
 mod lockstep;
 mod newton;
 mod path;
+mod screen;
 mod tracer;
 mod trail;
 

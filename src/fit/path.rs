@@ -3,12 +3,17 @@
 use super::certificate::{Point, certify};
 use super::tracer::Tracer;
 use super::{Fit, Path, Progress, Source, grid};
+use crate::data::gram::PRODUCT_SPEEDUP;
+use crate::data::kernels::{LANES, reaching};
 use crate::data::{Dataset, Moments};
 use crate::penalty::Penalty;
 use crate::problem::Problem;
 use crate::solver::{ridge, subgradient};
-use crate::spec::{Grid, Solver, Spec};
+use crate::spec::{Grid, LossScale, Solver, Spec};
 use crate::{Budget, Code, Error, Result};
+
+/// The share of the rows that shows how many features a fit will need.
+const SAMPLE_ONE_IN: usize = 16;
 
 /// Fits a model at each lambda of `grid`. A single fit is a path of one lambda.
 pub fn path(
@@ -44,7 +49,9 @@ pub fn path(
             let weighted = all.without_weightless_rows(budget)?;
             let data = weighted.as_ref().map_or(all, |(data, _memory)| data);
             let size = data.x.columns() + 1;
-            let moments = match prefers_moments(data, spec, count) {
+            let moments = match prefers_moments(data, spec, count)
+                && !needs_few_features(data, spec, grid, budget)
+            {
                 true => Some((Moments::of(data, budget)?, budget.reserve_floats(size, size)?)),
                 false => None,
             };
@@ -68,6 +75,30 @@ pub fn prefers_moments(data: &Dataset, spec: &Spec, lambdas: usize) -> bool {
         && features < data.rows()
         && features <= most
         && features * features <= 6 * data.x.entries()
+}
+
+/// Whether so few features come near the model that passes over the rows cost less than the
+/// products of all the features. It is judged on the first rows, and only speed depends on it.
+fn needs_few_features(data: &Dataset, spec: &Spec, grid: &Grid, budget: &Budget) -> bool {
+    let (Grid::Given(lambdas), features) = (grid, data.x.columns()) else { return false };
+    let passes = 3 * PRODUCT_SPEEDUP * (3 + lambdas.len() / LANES);
+    let violators = || -> Result<usize> {
+        let rows: Vec<u32> = (0..data.rows().div_ceil(SAMPLE_ONE_IN) as u32).collect();
+        let _memory = budget.reserve(data.bytes() / SAMPLE_ONE_IN)?;
+        let sample = data.select_rows(&rows);
+        let problem = Problem::new(Some(&sample), None, spec, budget)?;
+        let penalty = problem.penalty();
+        // A summed loss shrinks with the rows, so lambda must too.
+        let share = if spec.loss_scale == LossScale::Sum {
+            sample.total_weight() / data.total_weight()
+        } else {
+            1.0
+        };
+        let lowest = share * lambdas.iter().copied().fold(f64::INFINITY, f64::min);
+        Ok(reaching(&Point::start(&problem, &penalty)?.at.gradient, lowest, &penalty.l1).len())
+    };
+    features > passes
+        && violators().is_ok_and(|count| count.pow(2) + passes * features < features.pow(2))
 }
 
 fn follow(problem: &Problem, grid: &Grid, rows: usize, progress: Progress) -> Result<Path> {

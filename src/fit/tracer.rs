@@ -7,21 +7,16 @@
 use super::Fit;
 use super::block::BlockSolver;
 use super::certificate::{Point, certify};
+use super::screen::Screen;
 use super::trail::Trail;
 use crate::Result;
 use crate::budget::Reservation;
-use crate::data::kernels::{LANES, add_difference, largest_ratio, reaching, vectorized};
+use crate::data::kernels::LANES;
 use crate::penalty::Penalty;
 use crate::problem::{Evaluation, Problem};
 use crate::solver::{Iterate, Quadratic, Recession, WorkingSet, ridge};
 use crate::spec::Solver;
 
-/// Up to this many features, screening them costs more than it saves.
-const FEW_FEATURES: usize = 40;
-/// A coordinate is admitted once its gradient is expected to reach this share of its L1 weight.
-const ADMISSION: f64 = 0.98;
-/// The share for sparse columns with no written Hessian, which cost little to hold.
-const CHEAP_ADMISSION: f64 = 0.85;
 /// How far lambda may fall before the working set is reviewed.
 const LONGEST_FALL: f64 = 0.45;
 /// The most unreported lambdas on the way to a distant one, and how well they are solved.
@@ -41,9 +36,7 @@ pub struct Tracer<'a> {
     spectrum: Option<ridge::Spectrum<'a>>,
     /// The latest answers, oldest first. The first of all is the start, at an infinite lambda.
     recent: Vec<Point>,
-    /// The L1 weight of each coordinate that is outside the working set and could move, at a lambda
-    /// of 1. It is infinite for the others.
-    thresholds: Vec<f64>,
+    screen: Screen<'a>,
     /// Whether an optimum is known to exist, at lambda 0 and above it.
     is_bounded: [bool; 2],
     /// Whether the solver `ridge` had to choose between optima.
@@ -66,24 +59,7 @@ impl<'a> Tracer<'a> {
             .reserve_floats(Trail::LENGTH + 2 + count.min(LANES), problem.columns.len())?;
         let mut quadratic = Quadratic::new(problem, penalty, by_clarabel, &start.model)?;
         quadratic.is_brief = count == 1;
-        let features = problem.intercept();
-        let is_tall = count == 1 && features <= 500 && problem.row_count >= 10 * features;
-        let mut is_needed = vec![by_clarabel || features <= FEW_FEATURES || is_tall; features + 1];
-        penalty
-            .constraints
-            .iter()
-            .flat_map(|constraint| &constraint.coefficients)
-            .for_each(|entry| is_needed[entry.0] = true);
-        let (inside, outside): (Vec<usize>, _) = (0..=features)
-            .filter(|&at| penalty.terms[at].lower != 0.0 || penalty.terms[at].upper != 0.0)
-            .partition(|&at| {
-                is_needed[at] || penalty.terms[at].l1 == 0.0 || penalty.terms[at].clamp(0.0) != 0.0
-            });
-        quadratic
-            .admit(&inside, inside.iter().filter(|&&at| penalty.terms[at].l1 == 0.0).count())?;
-
-        let mut thresholds = vec![f64::INFINITY; features + 1];
-        outside.into_iter().for_each(|at| thresholds[at] = penalty.terms[at].l1);
+        let screen = Screen::new(problem, &mut quadratic)?;
 
         let may_be_closed = !by_clarabel && problem.spec.solver != Solver::ActiveSet;
         let spectrum =
@@ -101,7 +77,7 @@ impl<'a> Tracer<'a> {
             solver,
             spectrum,
             recent: vec![start],
-            thresholds,
+            screen,
             is_bounded: [false; 2],
             met_rank_deficiency: false,
             _memory: memory,
@@ -152,7 +128,12 @@ impl<'a> Tracer<'a> {
             }
             let mut has_grown = false;
             for point in failed.iter().rev() {
-                has_grown |= self.admit(point.lambda, point.model.len(), &point.at.gradient)?;
+                has_grown |= self.screen.admit(
+                    &mut self.blocks.newton.quadratic,
+                    point.lambda,
+                    point.model.len(),
+                    &point.at.gradient,
+                )?;
             }
             refinements += usize::from(!has_grown);
             if !failed.is_empty() {
@@ -174,7 +155,6 @@ impl<'a> Tracer<'a> {
                 |(model, &lambda)| Point { lambda, model, iterations: 1, ..Point::default() };
             spectrum.models(lambdas)?.into_iter().zip(lambdas).map(to_point).collect()
         } else {
-            self.anticipate(lambdas[lambdas.len() - 1])?;
             self.solve(lambdas, self.problem.spec.tolerance)?
         };
         if self.solver == Solver::Ridge {
@@ -214,13 +194,21 @@ impl<'a> Tracer<'a> {
     /// Steps down to near `lambda` if it is far, since from afar most violators are false ones.
     /// Returns the least lambda that the next block may reach.
     fn descend_towards(&mut self, lambda: f64) -> Result<f64> {
-        let latest = self.latest();
-        let mut current = largest_ratio(&latest.at.gradient, &self.thresholds).min(latest.lambda);
+        let mut current = self.screen.next_entry(self.latest());
         if lambda > 0.0 && self.problem.spec.max_iterations.is_none() {
             let fall = (lambda / current).powf(MOST_RUNGS.recip()).min(LONGEST_FALL);
             while lambda < current * fall && fall > 0.0 {
+                let (quadratic, latest) =
+                    (&mut self.blocks.newton.quadratic, &self.recent[self.recent.len() - 1]);
+                if self.screen.leap(
+                    quadratic,
+                    latest,
+                    lambda,
+                    (lambda / current).log(fall) as usize,
+                )? {
+                    return Ok(lambda);
+                }
                 current *= fall;
-                self.anticipate(current)?;
                 let mut points = self.solve(&[current], RUNG_TOLERANCE)?;
                 self.evaluate(&mut points)?;
                 self.remember(points);
@@ -229,67 +217,14 @@ impl<'a> Tracer<'a> {
         Ok(current * LONGEST_FALL)
     }
 
-    /// Admits the coordinates whose gradients are heading past their L1 weights at `lambda`.
-    fn anticipate(&mut self, lambda: f64) -> Result<()> {
-        let recent = std::mem::take(&mut self.recent);
-        let (earlier, latest) = (&recent[0], &recent[recent.len() - 1]);
-        let earlier =
-            if earlier.lambda.is_finite() { earlier } else { recent.get(1).unwrap_or(latest) };
-        let onward = Some((lambda - latest.lambda) / (latest.lambda - earlier.lambda))
-            .filter(|share| share.is_finite())
-            .unwrap_or(0.0);
-        let mut expected = latest.at.gradient.clone();
-        vectorized(
-            #[inline(always)]
-            || add_difference(&mut expected, onward, &latest.at.gradient, &earlier.at.gradient),
-        );
-        self.admit(lambda, latest.model.len(), &expected)?;
-        self.recent = recent;
-
-        Ok(())
-    }
-
-    /// Admits the strongest of the coordinates that `gradient` would nearly move. Returns whether
-    /// there were any.
-    fn admit(&mut self, lambda: f64, support: usize, gradient: &[f64]) -> Result<bool> {
-        let is_cheap =
-            self.blocks.newton.quadratic.hessian().implicit().is_some_and(|data| data.is_sparse());
-        let admission = if is_cheap { CHEAP_ADMISSION } else { ADMISSION };
-        let terms = &self.penalty.terms;
-        let pull = |at: usize| {
-            let descent = terms[at].scaled(admission * lambda).descent(0.0, gradient[at]);
-            (descent != 0.0).then(|| (descent.abs() / terms[at].l1, at))
-        };
-        let mut candidates: Vec<(f64, usize)> =
-            (reaching(gradient, admission * lambda, &self.thresholds).into_iter())
-                .filter(|&at| self.thresholds[at].is_finite())
-                .filter_map(pull)
-                .collect();
-        let room = 64 + self.set().size();
-        if candidates.len() > room && lambda > 0.0 {
-            candidates.select_nth_unstable_by(room, |a, b| b.0.total_cmp(&a.0));
-            candidates.truncate(room);
-        }
-        let mut newcomers: Vec<usize> =
-            candidates.into_iter().map(|candidate| candidate.1).collect();
-        newcomers.sort_unstable();
-        if !newcomers.is_empty() {
-            let quadratic = &mut self.blocks.newton.quadratic;
-            quadratic.admit(
-                &newcomers,
-                if lambda > 0.0 { support } else { support + newcomers.len() },
-            )?;
-            newcomers.iter().for_each(|&at| self.thresholds[at] = f64::INFINITY);
-        }
-        Ok(!newcomers.is_empty())
-    }
-
     fn set(&self) -> &WorkingSet {
         &self.blocks.newton.quadratic.set
     }
 
-    /// The answers on the working set, not yet evaluated.
+    /// The answers on a working set that is widened for them, not yet evaluated.
     fn solve(&mut self, lambdas: &[f64], tolerance: f64) -> Result<Vec<Point>> {
+        let lowest = lambdas[lambdas.len() - 1];
+        self.screen.anticipate(&mut self.blocks.newton.quadratic, &self.recent, lowest)?;
         let recent = self.recent.iter().map(|point| self.to_iterate(point)).collect();
         let answers = self.blocks.solve(recent, lambdas, tolerance)?;
         Ok(answers.into_iter().map(|answer| self.to_point(answer)).collect())

@@ -50,6 +50,21 @@ impl Rows<'_> {
         Ok(sweeps.into_iter().map(|([], gradient)| gradient).collect())
     }
 
+    /// Each row's share of its slope and of its curvature, at linear predictors that lack their offsets.
+    pub fn derivatives(&self, mut links: Vec<f64>) -> (Vec<f64>, Vec<f64>) {
+        let mut curvatures = self.shares.clone();
+        self.replace_links(
+            0..links.len(),
+            &mut links,
+            curvatures.iter_mut(),
+            |share, [_, slope, curvature]| {
+                *share *= curvature;
+                slope
+            },
+        );
+        (links, curvatures)
+    }
+
     /// Each row's weight in the loss's Hessian at `model`.
     pub(super) fn curvatures(&self, model: &Weights) -> Result<Vec<f64>> {
         if self.family.is_quadratic() {

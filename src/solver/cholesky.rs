@@ -2,12 +2,13 @@
 
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{Mat, Par};
+use faer::{Mat, MatMut, Par};
 
 use super::active_set::Task;
 use super::square::Square;
 use super::triangle::{factorize, substitute};
-use crate::data::gram::add_lower_product;
+use crate::data::design::task_count;
+use crate::data::gram::{PRODUCT_SPEEDUP, add_lower_product};
 use crate::data::kernels::vectorized;
 use crate::{Budget, Code, Error, Result};
 
@@ -132,7 +133,7 @@ impl Cholesky {
             self.shifts.push(shift);
         }
         if let Some(block) = block {
-            self.append_border(block);
+            self.append_border(block, task.budget)?;
         }
         let is_definite = factorize(&mut self.lower, old);
         let is_sound = |(at, floor): (usize, &f64)| self.lower.column(at)[at].powi(2) >= *floor;
@@ -140,14 +141,21 @@ impl Cholesky {
     }
 
     /// Fills the new rows of the old columns, and leaves in the corner what is left to factorise.
-    fn append_border(&mut self, mut block: Mat<f64>) {
+    fn append_border(&mut self, mut block: Mat<f64>, budget: &Budget) -> Result<()> {
         let old = block.nrows() - block.ncols();
         let (mut border, corner) = block.as_mut().split_at_row_mut(old);
         let known = self.lower.view().get_mut(..old, ..old);
-        solve_lower_triangular_in_place(known.rb(), border.rb_mut(), Par::Seq);
+        let new = border.ncols();
+        let tasks = task_count(old * old * new / PRODUCT_SPEEDUP, new / 24);
+        let (known, parts) = (known.rb(), column_groups(border.rb_mut(), new.div_ceil(tasks)));
+        budget.map(parts.into_iter(), |part| {
+            solve_lower_triangular_in_place(known, part, Par::Seq);
+            Ok(())
+        })?;
         add_lower_product(corner, border.rb().transpose(), border.rb(), -1.0);
         self.lower.view().get_mut(old.., ..old).copy_from(border.rb().transpose());
         self.lower.set_corner(old, &block);
+        Ok(())
     }
 
     /// Removes the coordinates at the ascending places `leaving`, in one pass. Givens rotations
@@ -189,6 +197,17 @@ impl Cholesky {
     pub fn solve(&self, vector: &mut [f64]) {
         substitute(&self.lower, vector);
     }
+}
+
+fn column_groups(mut matrix: MatMut<f64>, size: usize) -> Vec<MatMut<f64>> {
+    let mut groups = Vec::new();
+    while matrix.ncols() > size {
+        let (group, rest) = matrix.split_at_col_mut(size);
+        groups.push(group);
+        matrix = rest;
+    }
+    groups.push(matrix);
+    groups
 }
 
 /// Rotates two columns so that the spike's first entry becomes 0.

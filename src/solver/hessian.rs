@@ -204,9 +204,8 @@ impl<'a> Implicit<'a> {
         }
     }
 
-    /// Whether a pass over the columns costs far less than if they were dense.
     pub fn is_sparse(&self) -> bool {
-        2 * self.design.cost(&self.columns) < self.design.rows() * self.columns.len()
+        self.design.are_sparse(&self.columns)
     }
 
     pub fn columns_of(&self, coordinates: &[usize]) -> Vec<usize> {

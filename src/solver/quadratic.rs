@@ -130,8 +130,11 @@ impl<'a> Quadratic<'a> {
         let implicit = data.filter(|design| {
             let is_wide = 2 * support > 3 * design.rows()
                 || (self.by_clarabel || self.is_brief) && size > design.rows();
+            // Sparse columns turn to sweeps, which pay off sooner than other iterations do.
+            let room = design.cost(&self.set.coordinates)
+                * if design.are_sparse(&self.set.coordinates) { 1 } else { 4 };
             matches!(self.form, Form::Implicit(_))
-                || size > SMALL && (is_wide || size * size > 4 * design.cost(&self.set.coordinates))
+                || size > SMALL && (is_wide || size * size > room)
         });
         match (implicit, &mut self.form) {
             (Some(_), Form::Implicit(implicit)) => implicit.extend(&self.set.coordinates),

@@ -211,3 +211,45 @@ fn backward(lower: &Square, columns: Range<usize>, vector: &mut [f64]) {
         vector[index] *= entries[index].recip();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use pulp::{Scalar, Scalar256b, Scalar512b};
+
+    use super::*;
+    use crate::Budget;
+
+    fn check(simd: impl Simd) {
+        // The factor of min(a, b) + 1 is a triangle of ones.
+        let entry = |a: usize, b: usize| (a.min(b) + 1) as f64;
+        for size in 1..45 {
+            let mut matrix = Square::default();
+            matrix.resize(size, size, &Budget::unlimited()).unwrap();
+            let fill = |matrix: &mut Square| {
+                (0..size * size).for_each(|at| {
+                    matrix.column_mut(at / size)[at % size] = entry(at / size, at % size)
+                });
+            };
+            fill(&mut matrix);
+            assert!(simd.vectorize(Factorization { matrix: &mut matrix, first: 0 }));
+            assert!((0..size).all(|at| matrix.column(at)[at..].iter().all(|&value| value == 1.0)));
+
+            let wanted: Vec<f64> = (0..size).map(|at| (at % 5) as f64 - 2.0).collect();
+            let product = |a| (0..size).map(|b| entry(a, b) * wanted[b]).sum();
+            let mut vector: Vec<f64> = (0..size).map(product).collect();
+            simd.vectorize(Substitution { lower: &matrix, vector: &mut vector });
+            assert_eq!(vector, wanted);
+
+            fill(&mut matrix);
+            matrix.column_mut(size - 1)[size - 1] -= 1.0;
+            assert!(!simd.vectorize(Factorization { matrix: &mut matrix, first: 0 }));
+        }
+    }
+
+    #[test]
+    fn registers_of_every_width_factorise_and_solve() {
+        check(Scalar);
+        check(Scalar256b);
+        check(Scalar512b);
+    }
+}

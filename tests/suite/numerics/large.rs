@@ -1,9 +1,11 @@
 //! Problems large enough for the methods that small ones never reach: screening, the Hessian left
-//! as data, conjugate gradients, the system of rows by rows, and work cut into tasks.
+//! as data, conjugate gradients, sweeps, lambdas in lockstep, the system of rows by rows, and work
+//! cut into tasks.
 
 use enetd::Code;
 
 use super::*;
+use crate::support::Machine;
 
 /// A table as indicators of some categories, one for each level, and a numeric column.
 fn categorical(seed: u64, rows: usize, levels: &[usize], family: Family) -> Case {
@@ -23,6 +25,79 @@ fn categorical(seed: u64, rows: usize, levels: &[usize], family: Family) -> Case
         "intercept": true, "standardize": true, "n_lambdas": 20,
     });
     Case { x, y, family, sparse: true, ..serde_json::from_value(template).unwrap() }
+}
+
+/// Counts scattered over a matrix, `per_row` in each row, and a response that a few columns explain.
+fn scattered(seed: u64, shape: (usize, usize), per_row: usize, family: Family) -> Case {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut row = || {
+        let mut row = vec![0.0; shape.1];
+        (0..per_row).for_each(|_| row[random.usize(..shape.1)] += 0.5 + random.f64());
+        let signal = row[..10].iter().sum::<f64>() - row[10..20].iter().sum::<f64>();
+        let y = match family {
+            Family::Gaussian => signal + random.f64(),
+            Family::Binomial => f64::from(u8::from(signal + 4.0 * random.f64() > 2.0)),
+            _ => (signal / 4.0).exp() * (0.1 + random.f64()),
+        };
+        (row, y)
+    };
+    let (x, y) = (0..shape.0).map(|_| row()).unzip();
+    Case { x, y, n_lambdas: Some(40), ..categorical(seed, 0, &[], family) }
+}
+
+#[test]
+fn fine_sparse_paths_are_optimal_with_any_options() {
+    let families = [Family::Gaussian, Family::Binomial, Family::Poisson, Family::Gamma];
+    let cases = (0..16).map(|seed| {
+        let mut case = scattered(seed, (400, 700), 5, families[seed as usize % 4]);
+        let by_row = |scale: f64| (0..400).map(|row| scale * f64::from(1 + row % 3)).collect();
+        match seed / 4 {
+            0 => case.l1_ratio = 0.9,
+            1 => (case.intercept, case.standardize) = (false, false),
+            2 => (case.sample_weights, case.offset) = (Some(by_row(1.0)), Some(by_row(0.1))),
+            _ => (case.lower, case.upper) = (Some(vec![0.0; 700]), Some(vec![0.3; 700])),
+        }
+        (seed, Case { lambda_min_ratio: Some(0.05), ..case })
+    });
+    for_cases(cases, |case| {
+        let top = &solve(case)?.fits[0].weights;
+        require(top.is_empty(), || format!("{top:?} are nonzero at the top"))
+    });
+}
+
+#[test]
+fn fine_paths_of_awkward_problems_are_optimal_or_refused() {
+    let cases = (0..400).map(|seed| (seed, Case::random(seed, Difficulty::Awkward)));
+    let fine = |(seed, case)| {
+        (seed, Case { lambdas: None, n_lambdas: Some(50), constraints: vec![], ..case })
+    };
+    for_cases(cases.filter(|(_, case)| case.family != Family::Gaussian).map(fine), is_handled);
+}
+
+#[test]
+fn one_tall_fit_is_optimal_whether_it_needs_few_features_or_all() {
+    let cases = (0..).zip([Family::Gaussian, Family::Binomial]).flat_map(|(seed, family)| {
+        let case =
+            Case { sparse: false, n_lambdas: None, ..scattered(seed, (2000, 160), 300, family) };
+        [0.5, 0.1, 1e-4].map(|lambda| (seed, Case { lambdas: Some(vec![lambda]), ..case.clone() }))
+    });
+    for_cases(cases, |case| solve(case).map(drop));
+}
+
+#[test]
+fn spare_cores_change_no_digit() {
+    let cases = [
+        scattered(1, (1500, 2000), 8, Family::Gaussian),
+        scattered(2, (1500, 2000), 8, Family::Binomial),
+        Case { sparse: false, ..scattered(3, (4000, 70), 100, Family::Poisson) },
+        Case { sparse: false, ..scattered(4, (300, 1500), 1000, Family::Gaussian) },
+    ];
+    let (_, one_core) = Machine::with_memory(usize::MAX);
+    for_cases((0..).zip(cases), |case| {
+        let case = Case { lambda_min_ratio: Some(0.05), ..case.clone() };
+        let [shared, alone] = [attempt(&case)?, case.solve(&one_core).unwrap()];
+        require(format!("{shared:?}") == format!("{alone:?}"), || "the paths differ".into())
+    });
 }
 
 #[test]
