@@ -92,7 +92,7 @@ impl Budget {
     }
 
     /// [`Self::map`], but on this thread alone if the `cost` of all the items, in numbers read,
-    /// would not repay waking another.
+    /// would not repay waking another. So little work needs no checks of the budget either.
     pub fn map_costing<I, T>(
         &self,
         cost: usize,

@@ -135,34 +135,31 @@ pub fn add_columns<'a>(sums: &mut [f64], columns: impl Iterator<Item = (Shifted<
     tiles::mix(&mut [sums], &columns);
 }
 
-/// The places of the values that pass a `test` without branches.
-#[inline(always)]
-pub fn places(values: &[f64], test: impl Fn(f64) -> bool) -> Vec<usize> {
-    paired_places(values, values, |value, _| test(value))
-}
-
 /// The places where the size of `values` is not below `scale` times `limits`.
 pub fn reaching(values: &[f64], scale: f64, limits: &[f64]) -> Vec<usize> {
-    paired_places(values, limits, |value, limit| value.is_nan() | (value.abs() >= scale * limit))
+    places([values, limits], |[value, limit]| value.is_nan() | (value.abs() >= scale * limit))
 }
 
-/// The places of the pairs that pass a `test` without branches.
+/// The places where the entries of `N` vectors pass a `test` that has no branches. The first
+/// vector is the shortest.
 #[inline(always)]
-pub fn paired_places(a: &[f64], b: &[f64], test: impl Fn(f64, f64) -> bool) -> Vec<usize> {
+pub fn places<const N: usize>(vectors: [&[f64]; N], test: impl Fn([f64; N]) -> bool) -> Vec<usize> {
     const BITS: usize = u64::BITS as usize;
     let mut places = Vec::new();
     vectorized(
         #[inline(always)]
         || {
-            for (index, (a, b)) in a.chunks(BITS).zip(b.chunks(BITS)).enumerate() {
+            for start in (0..vectors[0].len()).step_by(BITS) {
+                let count = BITS.min(vectors[0].len() - start);
+                let parts: [_; N] = from_fn(|index| &vectors[index][start..][..count]);
                 let mut found = 0u64;
-                for (bit, (&a, &b)) in a.iter().zip(b).enumerate() {
-                    found |= u64::from(test(a, b)) << bit;
+                for bit in 0..count {
+                    found |= u64::from(test(from_fn(|index| parts[index][bit]))) << bit;
                 }
                 places.extend((0..found.count_ones()).map(|_| {
                     let bit = found.trailing_zeros();
                     found &= found - 1;
-                    BITS * index + bit as usize
+                    start + bit as usize
                 }));
             }
         },

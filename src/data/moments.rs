@@ -153,7 +153,8 @@ impl Moments {
             let gaps: Vec<f64> = (0..self.means.len()).map(gap).collect();
             let share = other.weight / weight;
             let spread = self.weight * share;
-            for (a, mut products) in self.cross_products.rows_mut().into_iter().enumerate() {
+            let all = self.cross_products.as_slice_mut().expect("they are stored by row");
+            for (a, products) in all.chunks_mut(gaps.len()).enumerate() {
                 for ((product, added), gap) in products.iter_mut().zip(other.products(a)).zip(&gaps)
                 {
                     *product += added + spread * (gaps[a] * gap);

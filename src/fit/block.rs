@@ -10,17 +10,12 @@ use crate::solver::{Iterate, Quadratic, Sweeps};
 pub struct BlockSolver<'a> {
     problem: &'a Problem<'a>,
     pub newton: Newton<'a>,
-    /// Dropped once they have been slow, since a lower lambda only slows them further.
-    sweeps: Option<Sweeps<'a>>,
+    sweeps: Sweeps<'a>,
 }
 
 impl<'a> BlockSolver<'a> {
     pub fn new(problem: &'a Problem<'a>, quadratic: Quadratic<'a>) -> Self {
-        Self {
-            problem,
-            newton: Newton::new(problem, quadratic),
-            sweeps: Some(Sweeps::new(problem)),
-        }
+        Self { problem, newton: Newton::new(problem, quadratic), sweeps: Sweeps::new(problem) }
     }
 
     /// The optima at the descending `lambdas`, going on from the `recent` answers, oldest first.
@@ -48,15 +43,15 @@ impl<'a> BlockSolver<'a> {
                 &lambdas[answers.len()..],
             );
             if may_share && !near.is_empty() {
-                let solved =
+                let mut solved =
                     lockstep::solve(self.problem, &mut self.newton, &trail, near, tolerance)?;
                 may_share = solved.len() == near.len();
-                answers.extend(solved);
-                // The certificate's answers replace the trail once the block is done.
-                if answers.len() < lambdas.len() {
-                    answers.last_mut().map(|last| self.newton.evaluate(last)).transpose()?;
-                    answers.iter().for_each(|answer| trail.push(answer.clone()));
+                if answers.len() + solved.len() < lambdas.len() {
+                    // The rest go on from these, and their line search needs the loss.
+                    solved.last_mut().map(|last| self.newton.evaluate(last)).transpose()?;
+                    solved.iter().for_each(|answer| trail.push(answer.clone()));
                 }
+                answers.extend(solved);
             } else {
                 let answer = self.newton.solve(&trail, lambda, tolerance)?;
                 trail.push(answer.clone());
@@ -66,10 +61,21 @@ impl<'a> BlockSolver<'a> {
         Ok(answers)
     }
 
-    /// The optima at the lambdas of some evaluated `starts`, each from its own.
-    pub fn solve_again(&mut self, starts: Vec<Iterate>, tolerance: f64) -> Result<Vec<Iterate>> {
-        if let Some(answers) =
-            self.sweep(&starts[0], starts[starts.len() - 1].lambda, |_| starts.clone(), tolerance)?
+    /// The optima at the lambdas of some evaluated `starts`, each from its own. Unless the
+    /// working set `has_grown`, they need digits that sweeps have already failed to give.
+    pub fn solve_again(
+        &mut self,
+        starts: Vec<Iterate>,
+        has_grown: bool,
+        tolerance: f64,
+    ) -> Result<Vec<Iterate>> {
+        if has_grown
+            && let Some(answers) = self.sweep(
+                &starts[0],
+                starts[starts.len() - 1].lambda,
+                |_| starts.clone(),
+                tolerance,
+            )?
         {
             return Ok(answers);
         }
@@ -93,15 +99,12 @@ impl<'a> BlockSolver<'a> {
         tolerance: f64,
     ) -> Result<Option<Vec<Iterate>>> {
         let quadratic = &self.newton.quadratic;
-        let Some(sweeps) = self.sweeps.as_mut().filter(|sweeps| sweeps.suit(quadratic, lowest))
-        else {
-            return Ok(None);
-        };
-        let mut answers = guesses(quadratic);
-        if sweeps.settle(&quadratic.set, &mut answers, self.newton.target(base, tolerance))? {
+        let Some(most) = quadratic.most_sweeps(lowest) else { return Ok(None) };
+        let (mut answers, target) = (guesses(quadratic), self.newton.target(base, tolerance));
+        if self.sweeps.settle(&quadratic.set, &mut answers, target, most)? {
             return Ok(Some(answers));
         }
-        self.sweeps = None;
-        Ok(None)
+        self.sweeps = Sweeps::new(self.problem);
+        self.newton.quadratic.give_up_sweeps().map(|()| None)
     }
 }

@@ -1,8 +1,11 @@
 //! The one judge of every solver. It works from the returned weights and a fresh gradient.
 
+use std::borrow::Cow;
+
 use super::{Diagnostics, Fit};
 use crate::Result;
-use crate::data::kernels::{add_scaled, largest, reaching, sum, vectorized};
+use crate::data::design::Weights;
+use crate::data::kernels::{largest, places, sum, vectorized};
 use crate::penalty::{Penalty, Term};
 use crate::problem::{ColumnScale, Evaluation, Problem, ROUNDING};
 use crate::solver::Report;
@@ -41,14 +44,24 @@ struct Verdict {
 
 impl Verdict {
     fn note(&mut self, distance: f64, unit: f64, rounding: f64) {
-        self.add((distance / unit, distance <= (self.tolerance * unit).max(rounding), 0.0));
+        let is_met = distance <= (self.tolerance * unit).max(rounding);
+        self.add(Finding { violation: distance / unit, is_met, gap: 0.0 });
     }
 
-    fn add(&mut self, (violation, is_met, gap): (f64, bool, f64)) {
-        self.violation = self.violation.max(violation);
-        self.converged &= is_met;
-        self.gap += gap;
+    fn add(&mut self, finding: Finding) {
+        self.violation = self.violation.max(finding.violation);
+        self.converged &= finding.is_met;
+        self.gap += finding.gap;
     }
+}
+
+/// How some conditions stand.
+struct Finding {
+    violation: f64,
+    /// Whether that is within the tolerance or within rounding.
+    is_met: bool,
+    /// Their part of the duality gap.
+    gap: f64,
 }
 
 /// Judges `point`, and puts it in the caller's terms.
@@ -145,40 +158,29 @@ fn judge_coordinates(
     verdict.note(intercept_slope.abs(), problem.violation_unit(last), at.rounding);
     verdict.gap +=
         if problem.family().is_quadratic() { 0.5 * intercept_slope.powi(2) } else { 0.0 };
-    let mut slopes = at.gradient[..last].to_vec();
-    add_scaled(&mut slopes, -intercept_slope, &problem.means);
-    slopes.iter_mut().zip(forces).for_each(|(slope, force)| *slope += force.0);
-
-    let (support, mut weights) = (problem.split(&point.model).0, vec![0.0; last]);
-    support.iter().for_each(|&(feature, weight)| weights[feature] = weight);
-
     let (lambda, tolerance, rounding) = (point.lambda, verdict.tolerance, at.rounding);
-    let judge = Judge { lambda, objective, tolerance, rounding, spread: problem.residual_spread };
-    if 4 * support.len() > last && forces.is_empty() {
-        let [mut violations, mut gaps] = [(); 2].map(|()| vec![0.0; last]);
-        let features = penalty.terms.iter().zip(&problem.columns).zip(weights.iter().zip(&slopes));
-        let (violation, is_met) = vectorized(
-            #[inline(always)]
-            || {
-                let (findings, mut all_met) = (violations.iter_mut().zip(&mut gaps), true);
-                for (((term, column), (&weight, &slope)), (violation, gap)) in
-                    features.zip(findings)
-                {
-                    let is_met;
-                    (*violation, is_met, *gap) = judge.feature(term, column, weight, slope, 0.0);
-                    all_met &= is_met;
-                }
-                (largest(violations.iter().copied()), all_met)
-            },
-        );
-        return verdict.add((violation, is_met, sum(&gaps)));
+    let spread = problem.residual_spread;
+    let judge = Judge { lambda, objective, tolerance, rounding, spread, intercept_slope };
+    let (support, mut gradient) = (problem.split(&point.model).0, Cow::from(&at.gradient[..last]));
+    if !forces.is_empty() {
+        gradient.to_mut().iter_mut().zip(forces).for_each(|(slope, force)| *slope += force.0);
+    } else if 4 * support.len() > last {
+        return verdict.add(judge.all(&penalty.terms, &problem.columns, support, &gradient));
     }
+
     // Most weights of a wide problem are plainly at rest, which spares them the rest.
-    let stirring =
-        reaching(&slopes, lambda, &penalty.l1).into_iter().filter(|&at| weights[at] == 0.0);
-    for at in support.iter().map(|entry| entry.0).chain(stirring) {
+    let stirring = places([&gradient, &problem.means, &penalty.l1], |[gradient, mean, l1]| {
+        let slope = gradient - mean * intercept_slope;
+        slope.is_nan() | (slope.abs() >= lambda * l1)
+    });
+    let mut nonzero = support.iter().map(|entry| entry.0).peekable();
+    let zeros = stirring.into_iter().filter(|&at| {
+        while nonzero.next_if(|&feature| feature < at).is_some() {}
+        nonzero.peek() != Some(&at)
+    });
+    for (at, weight) in support.iter().copied().chain(zeros.map(|at| (at, 0.0))) {
         let (term, force_size) = (&penalty.terms[at], forces.get(at).map_or(0.0, |force| force.1));
-        verdict.add(judge.feature(term, &problem.columns[at], weights[at], slopes[at], force_size));
+        verdict.add(judge.feature(term, &problem.columns[at], weight, gradient[at], force_size));
     }
 }
 
@@ -191,25 +193,61 @@ struct Judge {
     rounding: f64,
     /// That of the null model's score residual.
     spread: f64,
+    intercept_slope: f64,
 }
 
 impl Judge {
-    /// A feature's violation, whether that is small enough, and its part of the duality gap.
+    /// [`Self::feature`] for all the features together, in vector code.
+    fn all(
+        &self,
+        terms: &[Term],
+        columns: &[ColumnScale],
+        support: &Weights,
+        gradient: &[f64],
+    ) -> Finding {
+        let [mut weights, mut violations, mut gaps] = [(); 3].map(|()| vec![0.0; gradient.len()]);
+        support.iter().for_each(|&(feature, weight)| weights[feature] = weight);
+        let features = terms.iter().zip(columns).zip(weights.iter().zip(gradient));
+        vectorized(
+            #[inline(always)]
+            || {
+                let (findings, mut all_met) = (violations.iter_mut().zip(&mut gaps), true);
+                for (((term, column), (&weight, &gradient)), (violation, gap)) in
+                    features.zip(findings)
+                {
+                    let finding = self.feature(term, column, weight, gradient, 0.0);
+                    (*violation, *gap) = (finding.violation, finding.gap);
+                    all_met &= finding.is_met;
+                }
+                Finding {
+                    violation: largest(violations.iter().copied()),
+                    is_met: all_met,
+                    gap: sum(&gaps),
+                }
+            },
+        )
+    }
+
     #[inline(always)]
     fn feature(
         &self,
         term: &Term,
         column: &ColumnScale,
         weight: f64,
-        slope: f64,
+        gradient: f64,
         force_size: f64,
-    ) -> (f64, bool, f64) {
+    ) -> Finding {
+        let slope = gradient - column.mean * self.intercept_slope;
         let (term, unit) = (term.scaled(self.lambda), column.spread * self.spread);
         let distance = term.descent(weight, slope).abs();
         let rounding = self.rounding * column.size + ROUNDING * force_size;
         let is_met =
             slope.is_finite() & ((distance <= self.tolerance * unit) | (distance <= rounding));
-        (distance / unit, is_met, coordinate_gap(term, weight, slope, self.objective))
+        Finding {
+            violation: distance / unit,
+            is_met,
+            gap: coordinate_gap(term, weight, slope, self.objective),
+        }
     }
 }
 

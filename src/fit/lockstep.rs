@@ -11,8 +11,9 @@ use crate::solver::{Blend, Iterate, Quadratic};
 use crate::{Code, Result};
 
 /// The lowest lambda that is guessed at, as a share of the latest that is solved.
-const LONGEST_FALL: f64 = 0.2;
+const FURTHEST_GUESS: f64 = 0.2;
 /// Up to this many coordinates, a factor for each lambda costs less than the passes that it saves.
+/// Beyond it, the blends and their factors must be about as small as the data.
 const CHEAP_FACTOR: usize = 512;
 /// A step must shrink to this share of the last.
 const SLOWEST_RATE: f64 = 0.3;
@@ -43,14 +44,14 @@ pub fn within_reach<'l>(
     trail: &Trail,
     lambdas: &'l [f64],
 ) -> &'l [f64] {
-    let (set, lowest) = (&quadratic.set, LONGEST_FALL * trail.latest().lambda);
+    let (set, lowest) = (&quadratic.set, FURTHEST_GUESS * trail.latest().lambda);
     let near = &lambdas[..lambdas.partition_point(|&lambda| lambda > lowest)];
     let is_worthwhile = !problem.family().is_quadratic()
         && near.len() > 2
         && quadratic.can_blend()
         && problem.rows.as_ref().is_some_and(|rows| {
             let pass = rows.design.cost(&set.coordinates) + 8 * problem.row_count;
-            set.size() <= CHEAP_FACTOR || 4 * set.size().pow(2) <= pass
+            set.size() <= CHEAP_FACTOR || 16 * set.size().pow(2) <= pass
         });
     if is_worthwhile { near } else { &[] }
 }
@@ -67,9 +68,9 @@ pub fn solve(
     let outcome = guess(quadratic, trail.clone(), lambdas, target)
         .and_then(|guesses| set_out(problem, quadratic, guesses))
         .and_then(|lanes| step_together(problem, quadratic, lanes, target));
-    // A wild guess can make the Hessian overflow.
+    // A wild guess can make the Hessian overflow, and one lambda at a time needs less memory.
     let answers = match outcome {
-        Err(error) if error.code == Code::NotCertified => Vec::new(),
+        Err(error) if matches!(error.code, Code::NotCertified | Code::TooLarge) => Vec::new(),
         outcome => outcome?,
     };
     if answers.len() < lambdas.len() {

@@ -12,8 +12,10 @@ use crate::solver::{ridge, subgradient};
 use crate::spec::{Grid, LossScale, Solver, Spec};
 use crate::{Budget, Code, Error, Result};
 
-/// The share of the rows that shows how many features a fit will need.
-const SAMPLE_ONE_IN: usize = 16;
+/// The share of the rows that shows how many features a fit will need. They are taken in runs,
+/// which are quick to read.
+const SAMPLE_ONE_IN: u32 = 16;
+const SAMPLE_RUN: u32 = 64;
 
 /// Fits a model at each lambda of `grid`. A single fit is a path of one lambda.
 pub fn path(
@@ -78,13 +80,15 @@ pub fn prefers_moments(data: &Dataset, spec: &Spec, lambdas: usize) -> bool {
 }
 
 /// Whether so few features come near the model that passes over the rows cost less than the
-/// products of all the features. It is judged on the first rows, and only speed depends on it.
+/// products of all the features. It is judged on a sample, and only speed depends on it.
 fn needs_few_features(data: &Dataset, spec: &Spec, grid: &Grid, budget: &Budget) -> bool {
     let (Grid::Given(lambdas), features) = (grid, data.x.columns()) else { return false };
     let passes = 3 * PRODUCT_SPEEDUP * (3 + lambdas.len() / LANES);
     let violators = || -> Result<usize> {
-        let rows: Vec<u32> = (0..data.rows().div_ceil(SAMPLE_ONE_IN) as u32).collect();
-        let _memory = budget.reserve(data.bytes() / SAMPLE_ONE_IN)?;
+        let rows: Vec<u32> = (0..data.rows() as u32)
+            .filter(|row| (row / SAMPLE_RUN).is_multiple_of(SAMPLE_ONE_IN))
+            .collect();
+        let _memory = budget.reserve(data.bytes().div_ceil(data.rows()) * rows.len())?;
         let sample = data.select_rows(&rows);
         let problem = Problem::new(Some(&sample), None, spec, budget)?;
         let penalty = problem.penalty();

@@ -110,7 +110,7 @@ impl<'a> Screen<'a> {
         }
         // The few that are left would cost another pass.
         if 4 * size > 3 * features {
-            violators = places(&self.thresholds, f64::is_finite);
+            violators = places([&self.thresholds], |[threshold]| threshold.is_finite());
         }
         self.take_in(quadratic, &violators, from.model.len()).map(|()| true)
     }

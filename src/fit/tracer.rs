@@ -138,7 +138,8 @@ impl<'a> Tracer<'a> {
             refinements += usize::from(!has_grown);
             if !failed.is_empty() {
                 let starts = failed.iter().map(|point| self.to_iterate(point)).collect();
-                let answers = self.blocks.solve_again(starts, self.problem.spec.tolerance)?;
+                let answers =
+                    self.blocks.solve_again(starts, has_grown, self.problem.spec.tolerance)?;
                 points.extend(answers.into_iter().map(|answer| self.to_point(answer)));
             }
         }

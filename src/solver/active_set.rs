@@ -52,8 +52,8 @@ pub fn minimize(
             return Ok(round);
         }
         task.budget.check()?;
-        let mut face = places(&violations, |violation| violation.is_sign_negative());
-        let mut newcomers = places(&violations, |violation| violation > tolerance);
+        let mut face = places([&violations], |[violation]| violation.is_sign_negative());
+        let mut newcomers = places([&violations], |[violation]| violation > tolerance);
         if violation > 0.5 * last_violation && newcomers.is_empty() {
             solver.note_stall();
         }
@@ -75,8 +75,8 @@ pub fn minimize(
     Ok(most_rounds)
 }
 
-/// Finds each coordinate's descent and its violation, which is negated off a corner. Returns the
-/// largest violation off the corners, and the largest on them.
+/// Finds each coordinate's descent and its violation, whose sign, even that of a zero, is
+/// negative off a corner. Returns the largest violation off the corners, and the largest on them.
 fn survey(
     task: &Task,
     weights: &[f64],

@@ -54,7 +54,7 @@ pub trait Hessian {
 
     /// Moves `weights` to `target`, and their `gradient` with them.
     fn move_to(&self, target: &[f64], weights: &mut [f64], gradient: &mut [f64]) -> Result<()> {
-        let moved = kernels::paired_places(target, weights, |new, old| new != old);
+        let moved = kernels::places([target, weights], |[new, old]| new != old);
         let changes: Vec<_> = moved.into_iter().map(|at| (at, target[at] - weights[at])).collect();
         weights.copy_from_slice(target);
         if changes.is_empty() {

@@ -18,6 +18,11 @@ use crate::problem::Problem;
 
 /// Up to this many coordinates, the Hessian is always written out.
 const SMALL: usize = 100;
+/// Beyond that, it is written out while it is no larger than this many passes over its columns.
+const WRITTEN_ROOM: usize = 4;
+/// How many sweeps cost as much as rounds on a written Hessian, and as rounds without one.
+const FEW_SWEEPS: usize = 48;
+const MOST_SWEEPS: usize = 400;
 /// Closer than this to the optimum, Clarabel's own tolerance leaves it nothing to add.
 const POLISHING_RANGE: f64 = 1e-3;
 
@@ -63,6 +68,10 @@ pub struct Quadratic<'a> {
     pub by_clarabel: bool,
     /// Whether there is just one lambda, whose few rounds would not repay a wide Hessian.
     pub is_brief: bool,
+    /// Whether nothing is asked for but the optimum of the terms and the loss.
+    is_plain: bool,
+    /// Whether sweeps may take over from rounds on sparse columns.
+    may_sweep: bool,
     pub set: WorkingSet,
     /// The model at which the loss has these curvatures.
     curved_at: Vec<(usize, f64)>,
@@ -87,11 +96,19 @@ impl<'a> Quadratic<'a> {
                 None => clarabel::check_size(features, features, 0)?,
             }
         }
+        // Sweeps would not notice that an unpenalised feature has no optimum.
+        let is_held = |term: &Term| term.is_penalised() || term.is_fixed();
+        let has_optimum = problem.family().is_quadratic()
+            || penalty.terms[..problem.intercept()].iter().all(is_held);
+        let is_plain =
+            !by_clarabel && penalty.constraints.is_empty() && problem.spec.max_iterations.is_none();
         Ok(Self {
             problem,
             penalty,
             by_clarabel,
             is_brief: false,
+            is_plain,
+            may_sweep: is_plain && has_optimum,
             set: WorkingSet::new(problem),
             curved_at: model.to_vec(),
             row_curvatures: problem.row_curvatures(model)?,
@@ -132,7 +149,11 @@ impl<'a> Quadratic<'a> {
                 || (self.by_clarabel || self.is_brief) && size > design.rows();
             // Sparse columns turn to sweeps, which pay off sooner than other iterations do.
             let room = design.cost(&self.set.coordinates)
-                * if design.are_sparse(&self.set.coordinates) { 1 } else { 4 };
+                * if self.may_sweep && design.are_sparse(&self.set.coordinates) {
+                    1
+                } else {
+                    WRITTEN_ROOM
+                };
             matches!(self.form, Form::Implicit(_))
                 || size > SMALL && (is_wide || size * size > room)
         });
@@ -178,14 +199,25 @@ impl<'a> Quadratic<'a> {
 
     /// Whether the Hessian is written out, and the subproblem plain enough for [`Self::blend`].
     pub fn can_blend(&self) -> bool {
-        matches!(self.form, Form::Written(_)) && self.is_plain()
+        matches!(self.form, Form::Written(_)) && self.is_plain
     }
 
-    /// Whether nothing is asked for but the optimum of the terms and the loss.
-    pub fn is_plain(&self) -> bool {
-        !self.by_clarabel
-            && self.constraints.is_none()
-            && self.problem.spec.max_iterations.is_none()
+    /// How many sweeps are worth trying at `lambda`, if any are.
+    pub fn most_sweeps(&self, lambda: f64) -> Option<usize> {
+        let data = self.hessian().implicit().filter(|data| self.may_sweep && data.is_sparse())?;
+        let could_be_written =
+            self.set.size().pow(2) <= WRITTEN_ROOM * data.design.cost(&data.columns);
+        (lambda > 0.0 || self.problem.family().is_quadratic()).then_some(if could_be_written {
+            FEW_SWEEPS
+        } else {
+            MOST_SWEEPS
+        })
+    }
+
+    /// Chooses the Hessian's form again, for rounds alone. A lower lambda only slows sweeps further.
+    pub fn give_up_sweeps(&mut self) -> Result<()> {
+        (self.may_sweep, self.form) = (false, Form::Written(Gram::new(self.problem.budget)));
+        self.cover_set(0)
     }
 
     /// A copy of the Hessian, moved some share of the way to an earlier one.

@@ -7,8 +7,7 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::hessian::Implicit;
-use super::quadratic::{Iterate, Quadratic};
+use super::quadratic::Iterate;
 use super::working_set::WorkingSet;
 use crate::Result;
 use crate::budget::Reservation;
@@ -18,13 +17,11 @@ use crate::problem::{Problem, Rows};
 
 /// How many lambdas one core takes. More would push their rows out of its cache.
 const WIDTH: usize = 4;
-/// Sweeps are given up if their pace says that they need more than this.
-const MOST_SWEEPS: usize = 400;
 /// The pace is judged over this many sweeps, the first of which visits the resting coordinates too.
 const ROUND: usize = 6;
 /// Assuming this share of the curvature overshoots a little, which saves a sweep in ten.
 const RELAXATION: f64 = 0.9;
-/// A move in the linear predictor counts as at least this share of itself in violation. A small
+/// This share of a move in the linear predictor counts as violation too. A small
 /// gradient is not enough where the loss has gone flat.
 const LEAST_CURVATURE: f64 = 0.01;
 
@@ -73,26 +70,15 @@ impl<'a> Sweeps<'a> {
         Self { problem, columns: Vec::new(), rows, values, memory: Vec::new() }
     }
 
-    /// Whether the columns are sparse and too many for a written Hessian, and an optimum is sure
-    /// to exist at `lambda`.
-    pub fn suit(&self, quadratic: &Quadratic, lambda: f64) -> bool {
-        let (problem, set) = (self.problem, &quadratic.set);
-        let is_held = |(&at, term): (&usize, &Term)| {
-            term.scaled(lambda).is_penalised() || at == problem.intercept()
-        };
-        quadratic.is_plain()
-            && quadratic.hessian().implicit().is_some_and(Implicit::is_sparse)
-            && (problem.family().is_quadratic()
-                || set.coordinates.iter().zip(&set.terms).all(is_held))
-    }
-
     /// Moves the weights of each guess to its optimum, and says whether they all got there. Their
-    /// gradients and losses are left as they were.
+    /// gradients and losses are left as they were. It takes at `most` so many sweeps, and stops as
+    /// soon as their pace says that they would not do.
     pub fn settle(
         &mut self,
         set: &WorkingSet,
         guesses: &mut [Iterate],
         tolerance: f64,
+        most: usize,
     ) -> Result<bool> {
         self.copy_newcomers(set)?;
         let (problem, intercept) = (self.problem, set.place(self.problem.intercept()));
@@ -102,10 +88,11 @@ impl<'a> Sweeps<'a> {
             vectorized(
                 #[inline(always)]
                 || match problem.family().is_quadratic() {
-                    true => Descent::<1>::new(self, guesses, tolerance).run(guesses, intercept),
-                    false => {
-                        Descent::<WIDTH>::new(self, guesses, tolerance).run(guesses, intercept)
+                    true => {
+                        Descent::<1>::new(self, guesses, tolerance).run(guesses, intercept, most)
                     }
+                    false => Descent::<WIDTH>::new(self, guesses, tolerance)
+                        .run(guesses, intercept, most),
                 },
             )
         };
@@ -147,6 +134,9 @@ impl<'a> Sweeps<'a> {
 }
 
 impl<'s, const N: usize> Descent<'s, N> {
+    /// Whether the curvature changes with the weights.
+    const CURVES: bool = N > 1;
+
     #[inline(always)]
     fn new(sweeps: &'s Sweeps<'s>, guesses: &[Iterate], tolerance: f64) -> Self {
         let guess = |lane: usize| &guesses[lane.min(guesses.len() - 1)];
@@ -166,18 +156,23 @@ impl<'s, const N: usize> Descent<'s, N> {
 
     /// `intercept` is its place, if there is one.
     #[inline(always)]
-    fn run(mut self, guesses: &mut [Iterate], intercept: Option<usize>) -> Result<bool> {
+    fn run(
+        mut self,
+        guesses: &mut [Iterate],
+        intercept: Option<usize>,
+        most: usize,
+    ) -> Result<bool> {
         let all: Vec<usize> = (0..self.weights.len()).filter(|&at| Some(at) != intercept).collect();
         let (mut moving, mut last_violation) = (Vec::new(), f64::INFINITY);
         let mut starts_round = true;
-        for count in 1..=MOST_SWEEPS {
-            if count == 1 || starts_round && N > 1 {
+        for count in 1..=most {
+            if count == 1 || starts_round && Self::CURVES {
                 self.expand(intercept);
             }
             let mut violation = self.sweep(if starts_round { &all } else { &moving })?;
             if starts_round {
                 let shift = self.intercept_shift(intercept);
-                if N > 1 {
+                if Self::CURVES {
                     violation =
                         violation.max(largest(shift.into_iter().map(|shift| shift * shift)));
                 }
@@ -196,7 +191,7 @@ impl<'s, const N: usize> Descent<'s, N> {
                     (self.tolerance / violation).ln() / (violation / last_violation).ln();
 
                 if count > 2 * ROUND
-                    && !(0.0..(MOST_SWEEPS - count) as f64 / ROUND as f64).contains(&rounds_left)
+                    && !(0.0..(most - count) as f64 / ROUND as f64).contains(&rounds_left)
                 {
                     break;
                 }
@@ -277,17 +272,18 @@ impl<'s, const N: usize> Descent<'s, N> {
                 let entries = self.slopes[row];
                 slopes = from_fn(|lane| slopes[lane] + value * entries[lane]);
             }
-            let (mut new, floor) = (old, if N > 1 { LEAST_CURVATURE * column.spread } else { 0.0 });
+            let (mut new, floor) =
+                (old, if Self::CURVES { LEAST_CURVATURE * column.spread } else { 0.0 });
             for lane in 0..WIDTH {
                 let (term, curvature) =
                     (column.term.scaled(self.lambdas[lane]), curvatures[lane % N]);
                 let slope = slopes[lane] - means[lane % N] * self.total_slope[lane];
                 let best = term.minimizer(old[lane], slope, RELAXATION * curvature);
-                let violation =
-                    (best - old[lane]).abs() * ((curvature + term.l2) / column.unit + floor);
+                let unmet = term.descent(old[lane], slope).abs() / column.unit;
                 // Rounding alone must not lift a weight off its corner.
-                let rests = term.is_corner(old[lane]) & (violation <= self.tolerance);
+                let rests = term.is_corner(old[lane]) & (unmet <= self.tolerance);
                 new[lane] = select_unpredictable(rests, old[lane], best);
+                let violation = unmet + floor * (new[lane] - old[lane]).abs();
                 worst[lane] = if violation > worst[lane] { violation } else { worst[lane] };
             }
             let changes: Lanes = from_fn(|lane| new[lane] - old[lane]);

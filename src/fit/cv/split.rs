@@ -103,11 +103,12 @@ impl Trial<'_> {
             Split::Rows(data, partition) => {
                 budget.map(self.weights.first..partition.blocks.len(), |block| {
                     let _copies = budget.reserve(data.bytes())?;
-                    let mut training = data.select_rows(&partition.training_rows(block));
+                    let sets = [&partition.training_rows(block)[..], &partition.blocks[block]];
+                    let [mut training, mut held]: [Dataset; 2] =
+                        data.select_row_sets(&sets).try_into().expect("each set has a copy");
                     let means = training.observed_means();
                     training.impute(&means);
                     self.fold(block, Source::Rows(&training), training.total_weight(), |fits| {
-                        let mut held = data.select_rows(&partition.blocks[block]);
                         held.impute(&means);
                         self.metric.totals(self.spec.family, &held, fits, budget)
                     })

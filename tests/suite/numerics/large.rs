@@ -2,6 +2,8 @@
 //! as data, conjugate gradients, sweeps, lambdas in lockstep, the system of rows by rows, and work
 //! cut into tasks.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use enetd::Code;
 
 use super::*;
@@ -63,6 +65,25 @@ fn fine_sparse_paths_are_optimal_with_any_options() {
         let top = &solve(case)?.fits[0].weights;
         require(top.is_empty(), || format!("{top:?} are nonzero at the top"))
     });
+}
+
+#[test]
+fn a_bound_nearer_than_the_tolerance_is_reached_on_sparse_data() {
+    let cases = (0..).zip([Family::Gaussian, Family::Binomial]).map(|(seed, family)| {
+        let (lower, solver) = (Some(vec![-1e-10; 700]), Some(Solver::ActiveSet));
+        let case = scattered(seed, (400, 700), 5, family);
+        (seed, Case { lower, solver, lambda_min_ratio: Some(0.05), ..case })
+    });
+    for_cases(cases, |case| solve(case).map(drop));
+}
+
+#[test]
+fn a_path_is_solved_in_the_memory_of_one_lambda_at_a_time() {
+    let case = Case { sparse: false, ..scattered(5, (600, 200), 300, Family::Binomial) };
+    let (machine, budget) = Machine::with_memory(usize::MAX);
+    case.solve(&budget).unwrap();
+    let (_, scarce) = Machine::with_memory(machine.peak.load(Relaxed) / 3);
+    Checker::new(&case).check_path(&case.solve(&scarce).unwrap()).unwrap();
 }
 
 #[test]
