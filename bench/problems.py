@@ -6,6 +6,7 @@ gaussian response is centred and scaled to variance 1, so that every program rea
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -97,16 +98,26 @@ def dense(
     return path(x.T, simulate(x.T, family, rng), l1_ratio, family)
 
 
-def scattered(rows: int, columns: int, entries: int) -> Problem:
+def scattered(
+    rows: int, columns: int, entries: int, l1_ratio: float = 0.5, family: str = "gaussian"
+) -> Problem:
     rng = np.random.default_rng([rows, columns])
     places = rng.integers(rows, size=entries), rng.integers(columns, size=entries)
     x = sparse.csc_matrix((rng.standard_normal(entries), places), shape=(rows, columns))
-    return path(x, simulate(x, "gaussian", rng, effects=200), 0.5)
+    return path(x, simulate(x, family, rng, effects=200), l1_ratio, family)
 
 
-def cold(problem: Problem) -> Problem:
-    """One fit at the grid's smallest lambda."""
-    return replace(problem, lambdas=problem.lambdas[-1:])
+def words(rows: int, columns: int, entries: int, l1_ratio: float, family: str) -> Problem:
+    """Counts whose columns are as frequent as words are, by Zipf's law."""
+    rng = np.random.default_rng([rows, columns])
+    places = rng.integers(rows, size=entries), (columns ** rng.random(entries)).astype(int) - 1
+    x = sparse.csc_matrix((np.ones(entries), places), shape=(rows, columns))
+    return path(x, simulate(x, family, rng, effects=400), l1_ratio, family)
+
+
+def cold(problem: Problem, index: int = 99) -> Problem:
+    """One fit at a lambda of the grid, by default the smallest."""
+    return replace(problem, lambdas=problem.lambdas[index : index + 1])
 
 
 def folded(problem: Problem) -> Problem:
@@ -190,4 +201,58 @@ ROWS = [
     Row("cv-tall", "ten folds, 30,000 × 200", lambda: folded(dense(30_000, 200, "AR 0.5", 0.5))),
     Row("cv-wide", "ten folds, 200 × 5,000", lambda: folded(dense(200, 5000, "AR 0.5", 0.5))),
     Row("sp500", "one constrained fit, 126 × 386", index_tracking, "sp500_2010.csv"),
+]
+
+
+def simulated(
+    name: str,
+    shape: tuple[int, int],
+    correlation: str,
+    l1_ratio: float,
+    family: str = "gaussian",
+    index: int | None = None,
+) -> Row:
+    """With an `index`, one fit at that lambda of the grid."""
+    title = f"{family}, {shape[0]:,} × {shape[1]:,}, {correlation}, ρ {l1_ratio:g}"
+    make = partial(dense, *shape, correlation, l1_ratio, family)
+    if index is None:
+        return Row(name, title, make)
+    return Row(name, f"{title}, lambda {index + 1} alone", lambda: cold(make(), index))
+
+
+# Shapes that the rows above leave out, to show where the lead does not hold.
+FURTHER_ROWS = [
+    simulated("square", (1000, 1000), "AR 0.5", 1),
+    simulated("nearly-square", (2500, 2000), "AR 0.3", 0.5),
+    simulated("medium", (3000, 600), "equal 0.3", 0.9),
+    simulated("tall-ridge", (5000, 400), "AR 0.5", 0),
+    simulated("few-tall", (20_000, 450), "AR 0.5", 1, index=25),
+    simulated("few-big", (10_000, 1500), "AR 0.5", 0.5, index=30),
+    simulated("few-wide", (500, 20_000), "AR 0.5", 1, index=35),
+    simulated("cold-correlated", (1000, 6000), "AR 0.9", 0.8, index=99),
+    simulated("few-binomial", (20_000, 300), "AR 0.5", 1, "binomial", 25),
+    simulated("cold-binomial", (50_000, 120), "AR 0.8", 0.5, "binomial", 99),
+    simulated("medium-binomial", (5000, 400), "equal 0.4", 0.5, "binomial"),
+    simulated("wide-binomial", (600, 4000), "AR 0.7", 1, "binomial"),
+    simulated("ridge-binomial", (200, 3000), "AR 0.5", 0, "binomial"),
+    Row("sparse-tall", "15,000 × 4,000, 1% full", lambda: scattered(15_000, 4000, 600_000)),
+    Row(
+        "sparse-lasso",
+        "5,000 × 20,000, 0.2% full, ρ 1",
+        lambda: scattered(5000, 20_000, 200_000, 1),
+    ),
+    Row(
+        "sparse-binomial",
+        "15,000 × 40,000, 0.1% full",
+        lambda: scattered(15_000, 40_000, 600_000, family="binomial"),
+    ),
+    Row(
+        "cold-sparse",
+        "one fit, 10,000 × 30,000, 0.17% full",
+        lambda: cold(scattered(10_000, 30_000, 500_000)),
+    ),
+    Row("words", "10,000 × 20,000, ρ 1", lambda: words(10_000, 20_000, 400_000, 1, "gaussian")),
+    Row(
+        "words-binomial", "10,000 × 20,000", lambda: words(10_000, 20_000, 400_000, 0.5, "binomial")
+    ),
 ]

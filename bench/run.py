@@ -19,7 +19,7 @@ Row = problems.Row | whole.Row
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("rows", nargs="*", help="regular expressions for whole row names, or solver or requests")
+    add("rows", nargs="*", help="regular expressions for row names, or solver, further or requests")
     add("--data", type=Path, default=ROOT / "tests/data", help="the folder of real files")
     add("--binary", type=Path, default=ROOT / "target/release/enetd")
     add("--results", type=Path, default=ROOT / "target/bench.json", help="where times are kept")
@@ -31,6 +31,7 @@ def parse_options() -> argparse.Namespace:
 def chosen_rows(patterns: list[str]) -> list[Row]:
     groups: dict[str, list[Row]] = {
         "solver": [*problems.ROWS],
+        "further": [*problems.FURTHER_ROWS],
         "requests": [*whole.ROWS, whole.THROUGHPUT],
     }
     wanted = re.compile("|".join(patterns) or ".*")

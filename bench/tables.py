@@ -42,9 +42,9 @@ def timed(result: dict[str, float]) -> str:
     return "gave up" if result else ""
 
 
-def solver_section(results: Results) -> str:
+def solver_section(title: str, rows: list[problems.Row], results: Results) -> str:
     lines, ratios = [], {}
-    for row in (row for row in problems.ROWS if row.name in results):
+    for row in (row for row in rows if row.name in results):
         result = results[row.name]
         times = [result[peer]["ms"] for peer in PEERS if "ms" in result.get(peer, {})]
         if times and "enetd" in result:
@@ -53,7 +53,7 @@ def solver_section(results: Results) -> str:
         lines.append([label(row), ratio(ratios.get(row.name)), *cells])
     if not lines:
         return ""
-    parts = ["### Solver", "Milliseconds, with the error in brackets."]
+    parts = [f"### {title}", "Milliseconds, with the error in brackets."]
     parts.append(table(["Problem", "Speed-up", "enetd", *PEERS], lines))
     if ratios:
         mean = statistics.geometric_mean(ratios.values())
@@ -87,7 +87,12 @@ def throughput_section(results: Results) -> str:
 
 
 def markdown(results: Results) -> str:
-    sections = solver_section(results), request_section(results), throughput_section(results)
+    sections = [
+        solver_section("Solver", problems.ROWS, results),
+        solver_section("Further shapes", problems.FURTHER_ROWS, results),
+        request_section(results),
+        throughput_section(results),
+    ]
     return "\n\n".join(filter(None, sections))
 
 

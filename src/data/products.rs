@@ -282,8 +282,12 @@ pub(super) fn columns_mut<const N: usize>(matrix: &mut Mat<f64>, rows: usize) ->
 
 /// Merges up to `N` models. Unless there is just one, their columns ascend.
 pub(super) fn interleave<const N: usize>(models: &[&Weights]) -> Vec<(usize, [f64; N])> {
-    if N == 1 {
-        return models[0].iter().map(|&(column, weight)| (column, [weight; N])).collect();
+    let has_first_columns = |model: &&Weights| {
+        model.len() == models[0].len() && model.iter().zip(models[0]).all(|(a, b)| a.0 == b.0)
+    };
+    if models[1..].iter().all(has_first_columns) {
+        let weights = |at: usize| from_fn(|lane| models.get(lane).map_or(0.0, |model| model[at].1));
+        return models[0].iter().enumerate().map(|(at, entry)| (entry.0, weights(at))).collect();
     }
     let mut rests: [&Weights; N] = from_fn(|lane| models.get(lane).copied().unwrap_or_default());
     let mut mixes = Vec::with_capacity(models.iter().map(|model| model.len()).max().unwrap_or(0));

@@ -10,6 +10,9 @@ use pulp::{Arch, Simd, WithSimd};
 
 use super::kernels::{GROUP, LANES, Shifted, from_fn};
 
+/// How many columns ahead memory is fetched.
+const AHEAD: usize = 2 * GROUP;
+
 /// Calls `store(vector, first, products)` with the products of a vector and some consecutive
 /// columns, until every pair is done. The columns are at least as long as the vectors.
 pub fn cross(columns: &[Shifted], vectors: &[&[f64]], store: impl FnMut(usize, usize, &[f64])) {
@@ -58,7 +61,7 @@ impl<F: FnMut(usize, usize, &[f64])> Cross<'_, F> {
             let group = Group::new(from_fn(|c| column(first + c)), length);
             for (index, vectors) in self.vectors.chunks(R).enumerate() {
                 let padded: [_; R] = from_fn(|r| vectors[r.min(vectors.len() - 1)]);
-                let next = first + GROUP + A * index % GROUP;
+                let next = first + AHEAD + A * index % GROUP;
                 let ahead: [_; A] = from_fn(|a| column(next + a).values.as_ptr());
                 let products = group.dot(simd, padded, ahead);
                 for r in 0..R {
@@ -107,7 +110,7 @@ impl<const N: usize> Mix<'_, '_, N> {
                         .get(first + c)
                         .map_or(0.0, |entry: &(_, [f64; N])| entry.1[R * index + r])
                 };
-                let next = first + GROUP + A * index % GROUP;
+                let next = first + AHEAD + A * index % GROUP;
                 let ahead: [_; A] = from_fn(|a| column(next + a).values.as_ptr());
                 group.add(simd, from_fn(|r| from_fn(|c| factor(r, c))), sums, ahead);
             }

@@ -20,8 +20,8 @@ use crate::problem::Problem;
 const SMALL: usize = 100;
 /// Beyond that, it is written out while it is no larger than this many passes over its columns.
 const WRITTEN_ROOM: usize = 4;
-/// How many sweeps cost as much as rounds on a written Hessian, and as rounds without one.
-const FEW_SWEEPS: usize = 48;
+/// The least and the most that the limit on sweeps may be.
+const FEWEST_SWEEPS: usize = 48;
 const MOST_SWEEPS: usize = 400;
 /// Closer than this to the optimum, Clarabel's own tolerance leaves it nothing to add.
 const POLISHING_RANGE: f64 = 1e-3;
@@ -202,16 +202,13 @@ impl<'a> Quadratic<'a> {
         matches!(self.form, Form::Written(_)) && self.is_plain
     }
 
-    /// How many sweeps are worth trying at `lambda`, if any are.
+    /// How many sweeps at `lambda` cost about as much as a block's rounds, if they may be tried.
     pub fn most_sweeps(&self, lambda: f64) -> Option<usize> {
         let data = self.hessian().implicit().filter(|data| self.may_sweep && data.is_sparse())?;
-        let could_be_written =
-            self.set.size().pow(2) <= WRITTEN_ROOM * data.design.cost(&data.columns);
-        (lambda > 0.0 || self.problem.family().is_quadratic()).then_some(if could_be_written {
-            FEW_SWEEPS
-        } else {
-            MOST_SWEEPS
-        })
+        let size = self.set.size();
+        let (rounds, sweep) = (24 * size * size, 2 * data.design.cost(&data.columns) + 100 * size);
+        (lambda > 0.0 || self.problem.family().is_quadratic())
+            .then(|| (rounds / sweep).clamp(FEWEST_SWEEPS, MOST_SWEEPS))
     }
 
     /// Chooses the Hessian's form again, for rounds alone. A lower lambda only slows sweeps further.
