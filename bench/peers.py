@@ -163,7 +163,7 @@ def methods(problem: Problem) -> list[tuple[str, Method]]:
         found += [("scikit-learn", partial(sklearn_ridge_path, threads=count)) for count in (1, 2)]
     elif problem.family == "gaussian":
         found.append(("scikit-learn", sklearn_path))
-        if problem.x.shape[0] > problem.x.shape[1]:
+        if problem.x.shape[0] > problem.x.shape[1] and not sparse.issparse(problem.x):
             found.append(("adelie", adelie_covariance_path))
     found += [("adelie", partial(adelie_path, threads=threads)) for threads in (1, 2)]
     if problem.family == "binomial":

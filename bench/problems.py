@@ -108,10 +108,10 @@ def scattered(
 
 
 def words(rows: int, columns: int, entries: int, l1_ratio: float, family: str) -> Problem:
-    """Counts whose columns are as frequent as words are, by Zipf's law."""
+    """Indicators whose columns are as frequent as words are, by Zipf's law."""
     rng = np.random.default_rng([rows, columns])
     places = rng.integers(rows, size=entries), (columns ** rng.random(entries)).astype(int) - 1
-    x = sparse.csc_matrix((np.ones(entries), places), shape=(rows, columns))
+    x = sparse.csc_matrix((np.ones(entries), places), shape=(rows, columns)).sign()
     return path(x, simulate(x, family, rng, effects=400), l1_ratio, family)
 
 

@@ -14,8 +14,8 @@ use crate::{Budget, Code, Error, Result};
 
 /// The share of the rows that shows how many features a fit will need. They are taken in runs,
 /// which are quick to read.
-const SAMPLE_ONE_IN: u32 = 16;
-const SAMPLE_RUN: u32 = 64;
+const SAMPLE_ONE_IN: u32 = 32;
+const SAMPLE_RUN: u32 = 256;
 
 /// Fits a model at each lambda of `grid`. A single fit is a path of one lambda.
 pub fn path(
