@@ -108,11 +108,21 @@ pub struct Penalty<'a> {
     /// The `l1` of each term, side by side for scans.
     pub l1: Vec<f64>,
     pub constraints: &'a [Constraint],
+    /// Whether bounds or constraints may force weights away from 0, however far.
+    pub forces_weights: bool,
 }
 
 impl<'a> Penalty<'a> {
     pub fn new(terms: Vec<Term>, strengths: Vec<f64>, constraints: &'a [Constraint]) -> Self {
-        Self { l1: terms.iter().map(|term| term.l1).collect(), terms, strengths, constraints }
+        let forces_weights =
+            !constraints.is_empty() || terms.iter().any(|term| term.clamp(0.0) != 0.0);
+        Self {
+            l1: terms.iter().map(|term| term.l1).collect(),
+            terms,
+            strengths,
+            constraints,
+            forces_weights,
+        }
     }
 
     /// The rules under which the top of the grid is found: penalised weights are held at 0, and

@@ -11,6 +11,10 @@ use crate::problem::{ColumnScale, Evaluation, Problem, ROUNDING};
 use crate::solver::Report;
 use crate::spec::Solver;
 
+/// Rounding grows with the weights, so weights that had run off would excuse themselves. Beyond this
+/// violation it counts only if the null model has as much, or if the objective cannot feel it.
+const LARGEST_EXCUSE: f64 = 1e-5;
+
 /// An answer at one lambda, with the loss evaluated there in every coordinate.
 #[derive(Clone, Default)]
 pub struct Point {
@@ -160,7 +164,9 @@ fn judge_coordinates(
         if problem.family().is_quadratic() { 0.5 * intercept_slope.powi(2) } else { 0.0 };
     let (lambda, tolerance, rounding) = (point.lambda, verdict.tolerance, at.rounding);
     let spread = problem.residual_spread;
-    let judge = Judge { lambda, objective, tolerance, rounding, spread, intercept_slope };
+    let sure_rounding = if penalty.forces_weights { rounding } else { problem.null_rounding() };
+    let judge =
+        Judge { lambda, objective, tolerance, rounding, sure_rounding, spread, intercept_slope };
     let (support, mut gradient) = (problem.split(&point.model).0, Cow::from(&at.gradient[..last]));
     if !forces.is_empty() {
         gradient.to_mut().iter_mut().zip(forces).for_each(|(slope, force)| *slope += force.0);
@@ -191,6 +197,8 @@ struct Judge {
     tolerance: f64,
     /// The rounding error in the gradient of a column of size 1.
     rounding: f64,
+    /// As much of it as is not of the solver's making.
+    sure_rounding: f64,
     /// That of the null model's score residual.
     spread: f64,
     intercept_slope: f64,
@@ -241,8 +249,11 @@ impl Judge {
         let (term, unit) = (term.scaled(self.lambda), column.spread * self.spread);
         let distance = term.descent(weight, slope).abs();
         let rounding = self.rounding * column.size + ROUNDING * force_size;
-        let is_met =
-            slope.is_finite() & ((distance <= self.tolerance * unit) | (distance <= rounding));
+        let is_harmless = (distance <= LARGEST_EXCUSE * unit)
+            | (distance <= self.sure_rounding * column.size + ROUNDING * force_size)
+            | (distance * weight.abs() <= self.tolerance * self.objective);
+        let is_excused = (distance <= rounding) & is_harmless;
+        let is_met = slope.is_finite() & ((distance <= self.tolerance * unit) | is_excused);
         Finding {
             violation: distance / unit,
             is_met,

@@ -4,11 +4,11 @@
 //! pass, which costs little more for eight answers than for one. An answer that fails gets the
 //! coordinates that it lacked, and is solved again from where it stands.
 
-use super::Fit;
 use super::block::BlockSolver;
 use super::certificate::{Point, certify};
 use super::screen::Screen;
 use super::trail::Trail;
+use super::{Diagnostics, Fit};
 use crate::Result;
 use crate::budget::Reservation;
 use crate::data::kernels::LANES;
@@ -37,6 +37,8 @@ pub struct Tracer<'a> {
     /// The latest answers, oldest first. The first of all is the start, at an infinite lambda.
     recent: Vec<Point>,
     screen: Screen<'a>,
+    /// A bound on the optimal objective at the lambdas still to come.
+    ceiling: f64,
     /// Whether an optimum is known to exist, at lambda 0 and above it.
     is_bounded: [bool; 2],
     /// Whether the solver `ridge` had to choose between optima.
@@ -78,6 +80,7 @@ impl<'a> Tracer<'a> {
             spectrum,
             recent: vec![start],
             screen,
+            ceiling: f64::INFINITY,
             is_bounded: [false; 2],
             met_rank_deficiency: false,
             _memory: memory,
@@ -144,8 +147,12 @@ impl<'a> Tracer<'a> {
             }
         }
         done.sort_by(|a, b| b.0.lambda.total_cmp(&a.0.lambda));
-        let (points, fits): (Vec<_>, _) = done.into_iter().unzip();
+        let (points, fits): (Vec<_>, Vec<_>) = done.into_iter().unzip();
         self.remember(points);
+        self.ceiling = fits
+            .iter()
+            .map(|fit: &Fit| self.ceiling_after(&fit.diagnostics))
+            .fold(self.ceiling, f64::min);
         Ok(fits)
     }
 
@@ -261,9 +268,24 @@ impl<'a> Tracer<'a> {
         let (problem, penalty, solver) = (self.problem, self.penalty, self.solver);
         let cost =
             points.iter().map(|point| 2 * problem.columns.len() + 30 * point.model.len()).sum();
-        problem
-            .budget
-            .map_costing(cost, points.iter(), |point| Ok(certify(problem, penalty, point, solver)))
+        let mut fits = problem.budget.map_costing(cost, points.iter(), |point| {
+            Ok(certify(problem, penalty, point, solver))
+        })?;
+        // The optimum falls with lambda, so an answer above an earlier one is not rounding away from it.
+        let mut ceiling = self.ceiling;
+        for Fit { diagnostics, .. } in &mut fits {
+            let is_excused = diagnostics.kkt_violation > problem.spec.tolerance;
+            diagnostics.converged &= !(is_excused && diagnostics.objective > ceiling);
+            ceiling = ceiling.min(self.ceiling_after(diagnostics));
+        }
+        Ok(fits)
+    }
+
+    /// What the objective of a later answer may be, with room for its rounding.
+    fn ceiling_after(&self, earlier: &Diagnostics) -> f64 {
+        let null_loss = if self.problem.null_loss > 0.0 { self.problem.null_loss } else { 1.0 };
+        let room = 1e-4 * (earlier.objective + self.problem.objective_scale() * null_loss);
+        if earlier.converged { earlier.objective + room } else { f64::INFINITY }
     }
 
     fn prefer_least_norm(&mut self, point: &mut Point) -> Result<()> {

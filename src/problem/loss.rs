@@ -29,6 +29,11 @@ impl Problem<'_> {
         if self.family().is_quadratic() { size } else { size.min(LARGEST_LINK) }
     }
 
+    /// The rounding error in the gradient of a column of size 1, at the model with no features.
+    pub fn null_rounding(&self) -> f64 {
+        ROUNDING * (self.residual_spread + self.null_curvature * self.link_size(&self.null_model()))
+    }
+
     /// The loss of up to eight models, with its gradient in `coordinates`.
     pub fn evaluate(&self, models: &[&Weights], coordinates: &[usize]) -> Result<Vec<Evaluation>> {
         self.budget.check()?;

@@ -96,6 +96,18 @@ fn fine_paths_of_awkward_problems_are_optimal_or_refused() {
 }
 
 #[test]
+fn weights_that_ran_off_are_not_excused_by_their_own_rounding() {
+    // Without an intercept, means of 3e7 spreads make the Hessian singular to working precision.
+    let case =
+        Case { lambdas: None, n_lambdas: Some(60), ..Case::random(46355, Difficulty::Awkward) };
+    let outcome = case.solve(&Budget::unlimited());
+    assert!(!matches!(oracle::judge(&case, &outcome), Verdict::Wrong(_)));
+    let objectives: Vec<f64> =
+        outcome.iter().flat_map(|path| &path.fits).map(|fit| fit.diagnostics.objective).collect();
+    assert!(objectives.is_sorted_by(|earlier, later| *later <= earlier * 1.001), "{objectives:?}");
+}
+
+#[test]
 fn one_tall_fit_is_optimal_whether_it_needs_few_features_or_all() {
     let cases = (0..).zip([Family::Gaussian, Family::Binomial]).flat_map(|(seed, family)| {
         let case =
